@@ -182,3 +182,26 @@ fn the_readme_lists_every_page() {
         assert!(readme.contains(&format!("]({name}) |")), "{name}");
     }
 }
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let slug = |heading: &str| {
+        let kept = heading.replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "");
+        kept.trim().to_lowercase().replace(' ', "-")
+    };
+    for Page { name, .. } in Page::all() {
+        let page = Path::new(ROOT).join(&name);
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{name}: {link}");
+            if !heading.is_empty() {
+                let text = fs::read_to_string(target).unwrap();
+                let mut headings = text.lines().filter(|line| line.starts_with('#')).map(slug);
+                assert!(headings.any(|own| own == heading), "{name}: {link}");
+            }
+        }
+    }
+}
