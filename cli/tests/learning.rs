@@ -50,6 +50,52 @@ fn a_learnt_model_passes_on_its_system_and_a_cache_resumes() {
     assert!(error.contains("push → first creak, slam, and later squeak, slam"), "{error}");
 }
 
+/// A shell adapter for a switch. `request` runs before each answer to a step.
+fn learn_switch(folder: &Path, options: &str, input: &str, request: &str) -> Command {
+    let script = format!(
+        r#"while read -r line; do case $line in
+            *reset*) on=0 steps=0; echo '{{"observed": []}}';;
+            *) on=$((1 - on)) steps=$((steps + 1)); {request}
+               echo "{{\"observed\": [$on], \"pad\": \"$pad\"}}";;
+        esac; done"#
+    );
+    let mut command = statemill(&format!("learn --json -o learnt.sm {options} --inputs"));
+    command.current_dir(folder).args([input, "--", "sh", "-c", &script]);
+    command
+}
+
+#[test]
+fn runs_that_fill_both_pipes_are_answered() {
+    let folder = tempfile::tempdir().unwrap();
+    // The cache has a run of 12 steps, which must be sent again before its 13th.
+    let input = "x".repeat(10_000);
+    let step = |at: usize| serde_json::json!({ "op": input, "observed": [at % 2] });
+    let run = serde_json::json!({ "steps": Vec::from_iter((1..=12).map(step)) });
+    file(folder.path(), "c.jsonl", format!("{run}\n"));
+    let options = "--effort 1 --cache c.jsonl --timeout 60";
+    let learnt =
+        report(&mut learn_switch(folder.path(), options, &input, "pad=$(printf %070000d 0)"));
+    assert!(learnt["states"] == 2 && learnt["steps"].as_u64() > Some(12), "{learnt}");
+}
+
+#[test]
+fn trouble_amid_a_run_names_the_steps_up_to_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = "run,input,output\n1,a,1\n1,a,0\n1,a,1\n1,a,0\n1,a,1\n";
+    file(folder.path(), "log.csv", log);
+    for (misdeed, cause) in [
+        (r#"echo '{"error": "jammed"}'; continue"#, "reported an error: jammed"),
+        ("exit 3", "exit status: 3"),
+        ("sleep 100", "no answer within"),
+    ] {
+        let timeout = if misdeed.contains("sleep") { "1" } else { "60" };
+        let options = format!("--traces log.csv --timeout {timeout}");
+        let request = format!("if [ $steps = 2 ]; then {misdeed}; fi");
+        let (_, error) = exits(2, &mut learn_switch(folder.path(), &options, "a", &request));
+        assert!(error.contains(cause) && error.ends_with("reset, a, a\n"), "{error}");
+    }
+}
+
 #[test]
 fn a_file_that_is_no_cache_is_left_alone() {
     let folder = tempfile::tempdir().unwrap();

@@ -72,6 +72,25 @@ impl<'a> Adapter<'a> {
     }
 
     pub fn reset(&mut self) -> Result<Answer, Trouble> {
+        self.ask(RESET)
+    }
+
+    /// `request` is a line of JSON.
+    pub fn ask(&mut self, request: &str) -> Result<Answer, Trouble> {
+        let mut answers = Vec::new();
+        self.ask_all(&[request], &mut answers).map(|()| answers.remove(0))
+    }
+
+    /// Sends the requests without waiting between them. The empty `answers` gets those that come
+    /// before any trouble.
+    pub(crate) fn ask_all(
+        &mut self,
+        requests: &[&str],
+        answers: &mut Vec<Answer>,
+    ) -> Result<(), Trouble> {
+        if requests.first() != Some(&RESET) {
+            return self.attempt(requests, answers);
+        }
         if let Some((trouble, log)) = &self.given_up {
             self.log.clone_from(log);
             return Err(trouble.clone());
@@ -79,34 +98,35 @@ impl<'a> Adapter<'a> {
         self.take_log();
         // One that ends after a test, say in its clean-up, must not fail the next.
         let was_running = self.process.is_some();
-        match self.ask(RESET) {
-            Err(Trouble::Crash(_)) if was_running => self.ask(RESET),
-            answer => answer,
+        match self.attempt(requests, answers) {
+            Err(Trouble::Crash(_)) if was_running && answers.is_empty() => {
+                self.attempt(requests, answers)
+            }
+            outcome => outcome,
         }
     }
 
-    /// `request` is a line of JSON.
-    pub fn ask(&mut self, request: &str) -> Result<Answer, Trouble> {
+    fn attempt(&mut self, requests: &[&str], answers: &mut Vec<Answer>) -> Result<(), Trouble> {
         if self.budget.is_cancelled() {
             return Err(Trouble::Interrupted);
         }
-        match self.exchange(request) {
-            Ok(answer) => {
-                self.mute_starts = 0;
-                answer.map_err(Trouble::Reported)
-            }
+        let outcome = self.exchange(requests, answers);
+        match &outcome {
+            Ok(()) => {}
+            // Unless answers are still to come, the conversation is in step.
+            Err(Trouble::Reported(_)) if answers.len() + 1 == requests.len() => {}
             Err(trouble) => {
                 self.log = self.take_log();
                 self.process = None;
                 if self.mute_starts >= MUTE_STARTS {
                     self.given_up = Some((trouble.clone(), self.log.clone()));
                 }
-                Err(trouble)
             }
         }
+        outcome
     }
 
-    fn exchange(&mut self, request: &str) -> Result<Result<Answer, String>, Trouble> {
+    fn exchange(&mut self, requests: &[&str], answers: &mut Vec<Answer>) -> Result<(), Trouble> {
         let Self { launch, job, .. } = *self;
         let process = match &mut self.process {
             Some(process) => process,
@@ -123,14 +143,19 @@ impl<'a> Adapter<'a> {
                 _ = std::io::stderr().write_all(format!("{job} {arrow} {line}\n").as_bytes());
             }
         };
-        echo(">", request.as_bytes());
-        let line = process.exchange(request, launch.timeout, self.budget)?;
-        echo("<", &line);
-        let answer = Answer::parse(&line).map_err(|cause| Trouble::rubbish(&line, cause))?;
-        match process.surplus() {
-            Some(text) => Err(Trouble::rubbish(text, "the request was already answered")),
-            None => Ok(answer),
+        requests.iter().for_each(|request| process.send(request));
+        for request in requests {
+            echo(">", request.as_bytes());
+            let line = process.receive(launch.timeout, self.budget)?;
+            echo("<", &line);
+            let answer = Answer::parse(&line).map_err(|cause| Trouble::rubbish(&line, cause))?;
+            if let Some(text) = process.surplus().filter(|_| answers.len() + 1 == requests.len()) {
+                return Err(Trouble::rubbish(text, "the request was already answered"));
+            }
+            self.mute_starts = 0;
+            answers.push(answer.map_err(Trouble::Reported)?);
         }
+        Ok(())
     }
 
     /// The end of what the adapter wrote to standard error since the last reset.

@@ -14,7 +14,11 @@ impl Process {
         Err(io::Error::other("adapters need Linux, macOS or WSL"))
     }
 
-    pub fn exchange(&mut self, _: &str, _: Duration, _: &Budget) -> Result<Vec<u8>, Trouble> {
+    pub fn send(&mut self, _: &str) {
+        match *self {}
+    }
+
+    pub fn receive(&mut self, _: Duration, _: &Budget) -> Result<Vec<u8>, Trouble> {
         match *self {}
     }
 

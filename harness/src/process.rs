@@ -29,11 +29,11 @@ pub struct Process {
     input: Option<ChildStdin>,
     output: Option<ChildStdout>,
     errors: Option<ChildStderr>,
+    unsent: Vec<u8>,
     unread: Vec<u8>,
     log: Vec<u8>,
     verbose: bool,
-    /// Whether the last request was answered, so that the adapter is waiting for another.
-    is_idle: bool,
+    unanswered: usize,
 }
 
 impl Process {
@@ -52,10 +52,11 @@ impl Process {
             input: child.stdin.take(),
             output: child.stdout.take(),
             errors: child.stderr.take(),
+            unsent: Vec::new(),
             unread: Vec::new(),
             log: Vec::new(),
             verbose: launch.verbose,
-            is_idle: false,
+            unanswered: 0,
             warden,
             child,
         };
@@ -63,31 +64,23 @@ impl Process {
         Ok(process)
     }
 
-    /// Sends a line, and returns the next one that is not blank.
-    pub fn exchange(
-        &mut self,
-        request: &str,
-        timeout: Duration,
-        budget: &Budget,
-    ) -> Result<Vec<u8>, Trouble> {
-        self.is_idle = false;
-        let (start, line) = (Instant::now(), format!("{request}\n"));
-        let (mut unsent, mut searched) = (line.as_bytes(), 0);
+    /// The line is written while answers are awaited, so that full pipes block neither side.
+    pub fn send(&mut self, request: &str) {
+        self.unsent.extend_from_slice(request.as_bytes());
+        self.unsent.push(b'\n');
+        self.unanswered += 1;
+    }
+
+    /// The next line that is not blank.
+    pub fn receive(&mut self, timeout: Duration, budget: &Budget) -> Result<Vec<u8>, Trouble> {
+        let (start, mut searched, mut has_news) = (Instant::now(), 0, true);
         loop {
-            if let Some(input) = self.input.as_mut().filter(|_| !unsent.is_empty()) {
-                match input.write(unsent) {
-                    Ok(sent) => unsent = &unsent[sent..],
-                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-                    // What it printed before it went, or its exit status, says more.
-                    Err(_) => unsent = &[],
-                }
-            }
-            let has_news = self.listen();
+            self.write_some();
             while let Some(at) = self.unread[searched..].iter().position(|&byte| byte == b'\n') {
                 let line: Vec<u8> =
                     self.unread.drain(..=std::mem::take(&mut searched) + at).collect();
                 if !line.trim_ascii().is_empty() {
-                    self.is_idle = true;
+                    self.unanswered -= 1;
                     return Ok(line);
                 }
             }
@@ -108,6 +101,18 @@ impl Process {
                     None => Trouble::Timeout(timeout),
                 });
             }
+            has_news = self.listen();
+        }
+    }
+
+    fn write_some(&mut self) {
+        if let Some(input) = self.input.as_mut().filter(|_| !self.unsent.is_empty()) {
+            match input.write(&self.unsent) {
+                Ok(sent) => _ = self.unsent.drain(..sent),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                // What it printed before it went, or its exit status, says more.
+                Err(_) => self.unsent.clear(),
+            }
         }
     }
 
@@ -121,11 +126,14 @@ impl Process {
         String::from_utf8_lossy(std::mem::take(&mut self.log).trim_ascii_end()).into_owned()
     }
 
-    /// Waits a moment for either pipe, and says whether standard output had anything.
+    /// Waits a moment for any pipe, and says whether standard output had anything.
     fn listen(&mut self) -> bool {
         let output = self.output.iter().map(|pipe| PollFd::new(pipe, PollFlags::IN));
         let errors = self.errors.iter().map(|pipe| PollFd::new(pipe, PollFlags::IN));
-        let mut pipes: smallvec::SmallVec<[PollFd; 2]> = output.chain(errors).collect();
+        let input = self.input.iter().filter(|_| !self.unsent.is_empty());
+        let input = input.map(|pipe| PollFd::new(pipe, PollFlags::OUT));
+        let mut pipes: smallvec::SmallVec<[PollFd; 3]> =
+            output.chain(input).chain(errors).collect();
         _ = poll(&mut pipes, Some(&GLANCE));
         let is_ready = |pipe: Option<&PollFd>| pipe.is_some_and(|pipe| !pipe.revents().is_empty());
         let has_output = self.output.is_some() && is_ready(pipes.first());
@@ -150,6 +158,7 @@ impl Process {
     }
 
     fn await_exit(&mut self) -> bool {
+        self.unsent.clear();
         let start = Instant::now();
         while !self.has_exited() && start.elapsed() < FAREWELL {
             self.unread.truncate(MAX_LINE);
@@ -190,7 +199,7 @@ fn read_some(pipe: &mut Option<impl Read>, bytes: &mut Vec<u8>) {
 impl Drop for Process {
     fn drop(&mut self) {
         self.input = None;
-        if !(self.is_idle && self.await_exit()) {
+        if !(self.unanswered == 0 && self.await_exit()) {
             _ = kill_process_group(Pid::from_child(&self.warden), Signal::TERM);
             self.await_exit();
         }

@@ -1,6 +1,6 @@
 //! Plays a model as an adapter.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -19,7 +19,7 @@ struct Reply<'a, T> {
 }
 
 /// Answers each line of `requests`. The model must not fault at its start.
-pub fn simulate(subject: &Subject, requests: impl BufRead, mut out: impl Write) -> io::Result<()> {
+pub fn simulate(subject: &Subject, requests: impl Read, out: impl Write) -> io::Result<()> {
     let ops = (0..subject.inputs().len()).map(|input| subject.op(input));
     // `learn` passes no arguments.
     let inputs: Option<Vec<&str>> =
@@ -27,9 +27,17 @@ pub fn simulate(subject: &Subject, requests: impl BufRead, mut out: impl Write) 
     let (resolver, mut call) = (StepResolver::new(subject), Test::new(subject));
     let mut simulator = subject.simulator();
     let mut fault = simulator.start(&mut ()).err();
-    let mut reply = Vec::new();
-    for line in requests.split(b'\n') {
-        let line = line?;
+    let (mut requests, mut out, mut line) =
+        (BufReader::new(requests), BufWriter::new(out), Vec::new());
+    loop {
+        // Requests that came together are answered together.
+        if !requests.buffer().contains(&b'\n') {
+            out.flush()?;
+        }
+        line.clear();
+        if requests.read_until(b'\n', &mut line)? == 0 {
+            return Ok(());
+        }
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         if line.is_empty() {
             continue;
@@ -52,21 +60,17 @@ pub fn simulate(subject: &Subject, requests: impl BufRead, mut out: impl Write) 
                 r#"not a request: {cause}; send {{"reset": true}} or {{"op": "NAME", "args": []}}"#
             )),
         };
-        reply.clear();
         match (done, fault) {
-            (Err(error), _) => serde_json::to_writer(&mut reply, &json!({ "error": error })),
+            (Err(error), _) => serde_json::to_writer(&mut out, &json!({ "error": error })),
             (_, Some(fault)) => {
                 let error = format!("the model faults: {fault}");
-                serde_json::to_writer(&mut reply, &json!({ "error": error }))
+                serde_json::to_writer(&mut out, &json!({ "error": error }))
             }
             (Ok(inputs), None) => {
                 let observed = subject.shown_json(shown);
-                serde_json::to_writer(&mut reply, &Reply { observed, inputs })
+                serde_json::to_writer(&mut out, &Reply { observed, inputs })
             }
         }?;
-        reply.push(b'\n');
-        out.write_all(&reply)?;
-        out.flush()?;
+        out.write_all(b"\n")?;
     }
-    Ok(())
 }

@@ -10,6 +10,7 @@ use super::Error;
 use super::mealy::Mealy;
 use super::teacher::Teacher;
 use super::tree::{Input, Node, ROOT, Tree};
+use super::trial::Trial;
 
 /// The first node of a new run whose output the machine does not predict.
 pub fn counterexample(
@@ -19,29 +20,25 @@ pub fn counterexample(
     extra_states: usize,
 ) -> Result<Option<Node>, Error> {
     let identifiers = identifiers(machine, basis, teacher.tree());
-    for length in 0..=extra_states + 1 {
-        for &node in basis {
-            let mut middle: Vec<Input> = vec![0; length];
-            loop {
-                let way = [teacher.tree().word(ROOT, node), middle.clone()].concat();
-                for suffix in &identifiers[machine.after(&way)] {
-                    let (mut at, mut state) = (ROOT, 0);
-                    for &input in way.iter().chain(suffix) {
-                        let transition = machine.transition(state, input);
-                        (at, state) = (teacher.step(at, input)?, machine.posts[transition]);
-                        if teacher.tree().output(at) != machine.outputs[transition] {
-                            return Ok(Some(at));
-                        }
+    Trial::counterexample(machine, teacher, |trial| {
+        for length in 0..=extra_states + 1 {
+            for &node in basis {
+                let mut middle: Vec<Input> = vec![0; length];
+                loop {
+                    let way = [trial.tree().word(ROOT, node), middle.clone()].concat();
+                    for suffix in &identifiers[machine.after(&way)] {
+                        trial.reset()?;
+                        way.iter().chain(suffix).try_for_each(|&input| trial.step(input))?;
                     }
+                    let last = machine.inputs as Input - 1;
+                    let Some(digit) = middle.iter().rposition(|&input| input < last) else { break };
+                    middle[digit] += 1;
+                    middle[digit + 1..].fill(0);
                 }
-                let last = machine.inputs as Input - 1;
-                let Some(digit) = middle.iter().rposition(|&input| input < last) else { break };
-                middle[digit] += 1;
-                middle[digit + 1..].fill(0);
             }
         }
-    }
-    Ok(None)
+        Ok(())
+    })
 }
 
 /// For each state, the words that tell it from the others, but for those that begin another.

@@ -9,7 +9,8 @@ use super::mealy::Mealy;
 use super::mutants::{Armed, Mutants};
 use super::separate::Separators;
 use super::teacher::Teacher;
-use super::tree::{Node, ROOT};
+use super::tree::Node;
+use super::trial::{Stop, Trial};
 use super::ways::Ways;
 use super::{Error, Options};
 
@@ -23,22 +24,14 @@ const FEWEST_WALKS: usize = 100;
 /// How often a walk checks its state.
 const CHECKS: usize = 4;
 
-enum Stop {
-    Wrong(Node),
-    Failed(Error),
-}
-
-struct Hunter<'h, 'a> {
+struct Hunter<'h, 't, 'a> {
     machine: &'h Mealy,
-    teacher: &'h mut Teacher<'a>,
+    trial: &'h mut Trial<'t, 'a>,
     /// The states that no input leaves.
     is_trap: Vec<bool>,
     from_start: Ways,
     separators: Separators<'h>,
     seed: u64,
-    /// Where the current test is, in the tree and in the hypothesis.
-    node: Node,
-    state: usize,
 }
 
 /// The first node of a new run whose output the machine does not predict.
@@ -48,51 +41,40 @@ pub fn counterexample(
     Options { seed, effort, .. }: Options,
 ) -> Result<Option<Node>, Error> {
     let is_trap = |state| machine.leaving(state).all(|t| machine.posts[t] == state);
-    let mut hunter = Hunter {
-        is_trap: (0..machine.states()).map(is_trap).collect(),
-        from_start: Ways::search(machine, 0, |_| true, |_, _| false),
-        node: ROOT,
-        state: 0,
-        machine,
-        teacher,
-        separators: Separators::new(machine),
-        seed,
-    };
     let mut random = Random::stream(seed, &[machine.states() as u64]);
     // A small hypothesis has few transitions to start from, and is the least to be trusted.
     let walks = FEWEST_WALKS.div_ceil(machine.posts.len()).max(WALKS);
-    let hunt = (1..=effort).try_for_each(|round| {
-        hunter.kill_mutants(round, &mut random)?;
-        hunter.follow_closely(round)?;
-        (0..walks).try_for_each(|walk| hunter.walk_everywhere(round, walk))
-    });
-    match hunt {
-        Ok(()) => Ok(None),
-        Err(Stop::Wrong(node)) => Ok(Some(node)),
-        Err(Stop::Failed(error)) => Err(error),
-    }
+    Trial::counterexample(machine, teacher, |trial| {
+        let mut hunter = Hunter {
+            is_trap: (0..machine.states()).map(is_trap).collect(),
+            from_start: Ways::search(machine, 0, |_| true, |_, _| false),
+            machine,
+            trial,
+            separators: Separators::new(machine),
+            seed,
+        };
+        (1..=effort).try_for_each(|round| {
+            hunter.kill_mutants(round, &mut random)?;
+            hunter.follow_closely(round)?;
+            (0..walks).try_for_each(|walk| hunter.walk_everywhere(round, walk))
+        })
+    })
 }
 
-impl Hunter<'_, '_> {
-    fn reset(&mut self) {
-        (self.node, self.state) = (ROOT, 0);
+impl Hunter<'_, '_, '_> {
+    fn state(&self) -> usize {
+        self.trial.state()
     }
 
     fn take(&mut self, transition: usize) -> Result<(), Stop> {
-        let input = self.machine.input(transition);
-        self.node = self.teacher.step(self.node, input).map_err(Stop::Failed)?;
-        self.state = self.machine.posts[transition];
-        match self.teacher.tree().output(self.node) == self.machine.outputs[transition] {
-            true => Ok(()),
-            false => Err(Stop::Wrong(self.node)),
-        }
+        self.trial.step(self.machine.input(transition))
     }
 
     fn kill_mutants(&mut self, reach: usize, random: &mut Random) -> Result<(), Stop> {
         let machine = self.machine;
-        let mut mutants = Mutants::new(machine, &self.is_trap, reach, self.teacher.tree());
+        self.trial.reset()?;
+        let mut mutants = Mutants::new(machine, &self.is_trap, reach, self.trial.tree());
         let mut armed = Vec::new();
-        self.reset();
         loop {
             if let Some(transition) = self.best_transition(&mutants, &armed, random) {
                 self.take(transition)?;
@@ -106,11 +88,11 @@ impl Hunter<'_, '_> {
                 (!causes.is_empty()).then(|| (ways.path(ways.len() - 1), causes))
             };
             let Some(afresh) = nearest(0) else { return Ok(()) };
-            let is_short = self.teacher.tree().depth(self.node) < LONG;
-            let onward = is_short.then(|| nearest(self.state)).flatten();
+            let is_short = self.trial.length() < LONG;
+            let onward = is_short.then(|| nearest(self.state())).flatten();
             let onward = onward.filter(|(path, _)| path.len() <= afresh.0.len() + 1);
             if onward.is_none() {
-                self.reset();
+                self.trial.reset()?;
             }
             let (path, causes) = onward.unwrap_or(afresh);
             armed.clear();
@@ -131,7 +113,7 @@ impl Hunter<'_, '_> {
     ) -> Option<usize> {
         let worth = |transition: usize| {
             let kills = mutants.kills(transition, armed);
-            if self.machine.posts[transition] == self.state {
+            if self.machine.posts[transition] == self.state() {
                 let arms = mutants.alive(transition) > 0
                     && !armed.is_empty()
                     && armed.iter().all(|armed| armed.cause != transition);
@@ -144,7 +126,7 @@ impl Hunter<'_, '_> {
                 _ => kills + mutants.prospects(transition, armed),
             }
         };
-        let options = self.machine.leaving(self.state).map(|t| (worth(t), t));
+        let options = self.machine.leaving(self.state()).map(|t| (worth(t), t));
         let best = options.filter(|option| option.0 > 0).max_by_key(|o| (o.0, random.word()));
         best.map(|(_, transition)| transition)
     }
@@ -155,7 +137,7 @@ impl Hunter<'_, '_> {
         let rank = self.from_start.rank(first / self.machine.inputs).expect("states are reachable");
         let mut path = self.from_start.path(rank);
         path.push(first);
-        self.reset();
+        self.trial.reset()?;
         path.iter().try_for_each(|&transition| self.take(transition))?;
         let inputs = path.iter().map(|transition| transition % self.machine.inputs);
         Ok(Random::stream(self.seed, &Vec::from_iter(inputs.chain(key).map(|part| part as u64))))
@@ -188,21 +170,21 @@ impl Hunter<'_, '_> {
                 continue;
             }
             let random = &mut self.begin(first, [round, walk])?;
-            if self.state == state && walk == 0 {
+            if self.state() == state && walk == 0 {
                 (0..STUTTER * round - random.below(STUTTER)).try_for_each(|_| self.take(first))?;
             }
             for _ in 0..CHECKS {
                 (0..random.below(3) + random.below(2)).try_for_each(|_| self.wander(random))?;
                 // A missing state is often told apart as its look-alike is.
-                let mut owner = self.state;
+                let mut owner = self.state();
                 while random.chance(0.1) {
                     owner = self.separators.rival(owner, random);
                 }
                 let rival = self.separators.rival(owner, random);
                 for input in self.separators.word(owner, rival, random) {
-                    self.take(machine.transition(self.state, input))?;
+                    self.take(machine.transition(self.state(), input))?;
                 }
-                if self.is_trap[self.state] && self.state != 0 {
+                if self.is_trap[self.state()] && self.state() != 0 {
                     break;
                 }
             }
@@ -214,9 +196,9 @@ impl Hunter<'_, '_> {
     fn wander(&mut self, random: &mut Random) -> Result<(), Stop> {
         let machine = self.machine;
         loop {
-            let transition = self.state * machine.inputs + random.below(machine.inputs);
+            let transition = self.state() * machine.inputs + random.below(machine.inputs);
             let chance = match machine.posts[transition] {
-                post if post == self.state => 0.7,
+                post if post == self.state() => 0.7,
                 post if self.is_trap[post] => 0.05,
                 _ => 1.0,
             };

@@ -6,14 +6,10 @@
 //! hypothesis is the only machine of at most that many states that fits the tree.
 
 use super::Error;
+use super::adaptive::best_input;
 use super::mealy::Mealy;
 use super::teacher::Teacher;
-use super::tree::{Input, Node, Output, ROOT, Tree};
-
-/// What telling two states apart is worth a step later, in 1024ths.
-const DISCOUNT: u64 = 900;
-/// How far the choice of an input looks ahead.
-const HORIZON: usize = 24;
+use super::tree::{Input, Node, ROOT};
 
 pub struct Learner {
     inputs: usize,
@@ -82,17 +78,17 @@ impl Learner {
                 break;
             }
             let mut twins: Vec<Node> = states.iter().map(|&s| self.basis[s as usize]).collect();
-            let Some(_) = best_input(tree, &twins, HORIZON) else {
-                let end = tree.difference(twins[0], twins[1]).expect("the basis is pairwise apart");
-                teacher.walk(node, &tree.word(twins[0], end))?;
-                continue;
-            };
             let mut at = node;
-            while let Some((input, _)) = best_input(teacher.tree(), &twins, HORIZON) {
+            while let Some(input) = best_input(teacher.tree(), &twins) {
                 at = teacher.step(at, input)?;
                 let tree = teacher.tree();
                 let children = twins.iter().filter_map(|&twin| tree.child(twin, input));
                 twins = children.filter(|&twin| tree.output(twin) == tree.output(at)).collect();
+            }
+            if at == node {
+                let tree = teacher.tree();
+                let end = tree.difference(twins[0], twins[1]).expect("the basis is pairwise apart");
+                teacher.walk(node, &tree.word(twins[0], end))?;
             }
         }
         if states.is_empty() {
@@ -129,26 +125,4 @@ impl Learner {
             }
         }
     }
-}
-
-/// The input that begins the best adaptive sequence for telling these nodes apart, and how many
-/// pairs of them that sequence separates.
-fn best_input(tree: &Tree, nodes: &[Node], horizon: usize) -> Option<(Input, u64)> {
-    if nodes.len() < 2 || horizon == 0 {
-        return None;
-    }
-    let children = nodes.iter().flat_map(|&node| tree.children(node));
-    let mut moves: Vec<(Input, Output, Node)> =
-        children.map(|&(input, child)| (input, tree.output(child), child)).collect();
-    moves.sort_unstable();
-    let scores = moves.chunk_by(|a, b| a.0 == b.0).filter(|all| all.len() > 1).map(|all| {
-        let score = all.chunk_by(|a, b| a.1 == b.1).map(|alike| {
-            let now = (alike.len() * (all.len() - alike.len())) as u64;
-            let alike: smallvec::SmallVec<[Node; 8]> = alike.iter().map(|m| m.2).collect();
-            let later = best_input(tree, &alike, horizon - 1).map_or(0, |best| best.1);
-            (now << 16) + later * DISCOUNT / 1024
-        });
-        (all[0].0, score.sum())
-    });
-    scores.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)
 }

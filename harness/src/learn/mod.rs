@@ -1,5 +1,6 @@
 //! Infers a Mealy machine: actively, by asking a system, or passively, from logged runs.
 
+mod adaptive;
 mod complete;
 mod hunt;
 mod knowledge;
@@ -9,8 +10,10 @@ mod merge;
 mod mutants;
 mod runs;
 mod separate;
+mod system;
 mod teacher;
 mod tree;
+mod trial;
 mod ways;
 
 use std::fmt;
@@ -19,27 +22,11 @@ pub use knowledge::Knowledge;
 pub use merge::merge_states;
 pub use runs::{Cache, read_runs};
 use statemill_model::Model;
+pub use system::System;
 
+use crate::Trouble;
 use crate::protocol::Names;
-use crate::{Adapter, Trouble};
 use teacher::Teacher;
-
-/// Something that can be reset and given inputs. Each call returns the names that it showed.
-pub trait System {
-    fn reset(&mut self) -> Result<Vec<String>, Trouble>;
-    fn step(&mut self, input: &str) -> Result<Vec<String>, Trouble>;
-}
-
-impl System for Adapter<'_> {
-    fn reset(&mut self) -> Result<Vec<String>, Trouble> {
-        Ok(Adapter::reset(self)?.observed.joined())
-    }
-
-    fn step(&mut self, input: &str) -> Result<Vec<String>, Trouble> {
-        let request = serde_json::json!({ "component": "", "op": input, "args": [] });
-        Ok(self.ask(&request.to_string())?.observed.joined())
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

@@ -21,40 +21,49 @@ impl Teacher<'_> {
     }
 
     pub fn step(&mut self, node: Node, input: Input) -> Result<Node, Error> {
-        if let Some(child) = self.tree().child(node, input) {
-            return Ok(child);
+        self.walk(node, &[input])
+    }
+
+    pub fn walk(&mut self, mut node: Node, word: &[Input]) -> Result<Node, Error> {
+        for (at, &input) in word.iter().enumerate() {
+            match self.tree().child(node, input) {
+                Some(child) => node = child,
+                None => return self.ask(node, &word[at..]),
+            }
         }
-        let mut at = match self.position {
-            Some(at) if self.tree().leads_to(at, node) => at,
-            _ => self.reset()?,
-        };
-        for input in self.tree().word(at, node).into_iter().chain([input]) {
-            self.progress.steps += 1;
-            let shown =
-                self.system.step(&self.known.inputs[input as usize]).map_err(|trouble| {
-                    let inputs = self.tree().word(ROOT, at).into_iter().chain([input]);
-                    Error::Adapter(
-                        trouble,
-                        inputs.map(|i| self.known.inputs[i as usize].clone()).collect(),
-                    )
-                })?;
-            at = self.known.record(at, input, shown)?;
+        Ok(node)
+    }
+
+    /// Takes the system to a node, and on by a word.
+    fn ask(&mut self, node: Node, word: &[Input]) -> Result<Node, Error> {
+        let position = self.position.filter(|&at| self.tree().leads_to(at, node));
+        let (resets, mut at) = (position.is_none(), position.unwrap_or(ROOT));
+        if resets {
+            self.save()?;
+            (self.listener)(self.progress);
+        }
+        let mut inputs = self.tree().word(at, node);
+        inputs.extend(word);
+        self.progress.resets += u64::from(resets);
+        self.progress.steps += inputs.len() as u64;
+        let name = |&input: &Input| self.known.inputs[input as usize].as_str();
+        let mut shown = Vec::with_capacity(inputs.len() + 1);
+        if let Err(trouble) =
+            self.system.run(resets, &Vec::from_iter(inputs.iter().map(name)), &mut shown)
+        {
+            inputs.truncate(shown.len() + usize::from(!resets));
+            let run = [self.tree().word(ROOT, at), inputs].concat();
+            return Err(Error::Adapter(trouble, run.iter().map(name).map(Into::into).collect()));
+        }
+        let mut shown = shown.into_iter();
+        if resets {
+            self.known.record_start(shown.next().unwrap_or_default())?;
+        }
+        for (input, names) in inputs.into_iter().zip(shown) {
+            at = self.known.record(at, input, names)?;
         }
         (self.position, self.is_new) = (Some(at), true);
         Ok(at)
-    }
-
-    pub fn walk(&mut self, node: Node, word: &[Input]) -> Result<Node, Error> {
-        word.iter().try_fold(node, |node, &input| self.step(node, input))
-    }
-
-    fn reset(&mut self) -> Result<Node, Error> {
-        self.save()?;
-        (self.listener)(self.progress);
-        self.progress.resets += 1;
-        let shown = self.system.reset().map_err(|trouble| Error::Adapter(trouble, Vec::new()))?;
-        self.known.record_start(shown)?;
-        Ok(ROOT)
     }
 
     /// Adds the current run to the cache.
