@@ -36,17 +36,24 @@ pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
     }
 }
 
-/// Prints the first few warnings, and then how many more there are, with `rest` after that number.
+/// The first few lines, and then how many more there are, with `rest` after that number.
+pub fn first_few(
+    lines: impl ExactSizeIterator<Item = impl Display>,
+    shown: usize,
+    rest: impl Display,
+) -> impl Iterator<Item = String> {
+    let more = lines.len().saturating_sub(shown);
+    let last = (more > 0).then(|| format!("… and {more} more{rest}"));
+    lines.take(shown).map(|line| line.to_string()).chain(last)
+}
+
+/// Prints the [`first_few`] warnings.
 pub fn warn_of(
     warnings: impl ExactSizeIterator<Item = impl Display>,
     shown: usize,
     rest: impl Display,
 ) {
-    let more = warnings.len().saturating_sub(shown);
-    warnings.take(shown).for_each(|warning| eprintln!("warning: {warning}"));
-    if more > 0 {
-        eprintln!("warning: … and {more} more{rest}");
-    }
+    first_few(warnings, shown, rest).for_each(|warning| eprintln!("warning: {warning}"));
 }
 
 /// Writes a model in the format of the file's extension, and warns of what that format loses.

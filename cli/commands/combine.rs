@@ -42,7 +42,7 @@ pub struct Args {
     seed_rows: Option<PathBuf>,
 
     /// The same seed gives the same table
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
     seed: u64,
 
     /// Multiplies the work spent on saving rows; 0 is the fastest

@@ -14,7 +14,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 1, effort: 1.0 }
+        Self { seed: 0, effort: 1.0 }
     }
 }
 

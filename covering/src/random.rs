@@ -1,5 +1,6 @@
 //! A seeded stream that is the same on every platform.
 
+use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -19,12 +20,7 @@ impl Random {
     }
 
     pub fn by_weight(&mut self, weights: &[u32]) -> usize {
-        let total: u64 = weights.iter().map(|&weight| u64::from(weight)).sum();
-        let (drawn, mut sum) = (self.0.random_range(0..total.max(1)), 0);
-        let reaches = |&weight: &u32| {
-            sum += u64::from(weight);
-            sum > drawn
-        };
-        weights.iter().position(reaches).unwrap_or(0)
+        let index = WeightedIndex::new(weights.iter().map(|&weight| u64::from(weight)));
+        index.map_or(0, |index| self.0.sample(index))
     }
 }

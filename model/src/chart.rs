@@ -98,10 +98,15 @@ impl Component {
         let is_flat_transition = |t: &Transition| {
             t.kind == TransitionKind::External && t.also_to.is_empty() && t.also_on.is_empty()
         };
-        let guards = self.transitions.iter().flat_map(|transition| &transition.guard);
         !self.states.iter().all(is_flat_state)
             || !self.transitions.iter().all(is_flat_transition)
-            || any_part(guards, self.blocks(), |expr| matches!(expr, Expr::Active(_)))
+            || self.has_expr(|expr| matches!(expr, Expr::Active(_)))
+    }
+
+    /// Whether some guard, effect or action has such an expression, at any depth.
+    pub(crate) fn has_expr(&self, wanted: impl Fn(&Expr) -> bool) -> bool {
+        let guards = self.transitions.iter().flat_map(|transition| &transition.guard);
+        any_part(guards, self.blocks(), wanted)
     }
 
     pub(crate) fn check_chart(&self, lines: &Lines) -> Result<()> {

@@ -1,10 +1,11 @@
 //! `access.json`: all that a worker needs to find a coordinator, trust it and be let in.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::secret::{read_secret, write_secret};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Access {
@@ -37,18 +38,4 @@ impl Access {
     pub fn write(&self, path: &Path) -> io::Result<()> {
         write_secret(path, self)
     }
-}
-
-pub(crate) fn read_secret<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
-    let text = std::fs::read_to_string(path)?;
-    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
-}
-
-/// A temporary file has mode 0600 from its creation, and the rename shows it whole or not at all.
-pub(crate) fn write_secret(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all((serde_json::to_string_pretty(value)? + "\n").as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -13,7 +13,8 @@ use tonic::service::Interceptor;
 use tonic::transport::ServerTlsConfig;
 use tonic::{Request, Status};
 
-use crate::access::{Access, Phase, read_secret, write_secret};
+use crate::access::{Access, Phase};
+use crate::secret::{read_secret, write_secret};
 
 /// Workers trust one certificate, whatever host presents it, so the name in it is a constant.
 pub(crate) const SERVER_NAME: &str = "statemill";

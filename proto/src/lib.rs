@@ -3,10 +3,12 @@
 mod access;
 mod connect;
 mod identity;
+mod secret;
 
 pub use access::{Access, Phase};
 pub use connect::{Client, ConnectError, connect};
 pub use identity::Identity;
+pub use secret::write_owner_only;
 
 /// The messages and services of `statemill.proto`.
 pub mod wire {

@@ -1,21 +1,19 @@
-//! `[matrix]` and `[[include]]`: blocks of cells, each the full product of its axes.
+//! Reads `[matrix]` and `[[include]]`, each into a block of cells.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use statemill_engine::{Criterion, Generator, Oracle};
 
-use super::design::Design;
-use super::exclude::Rule;
+use super::cells::Block;
 use super::models::Models;
 use super::outside::Tools;
 use super::sets::Sets;
 use super::value::{Table, Value};
 use crate::config::COMMON;
-use crate::{Cell, Config, Id, ModelEntry, NamedSet, Sweep};
+use crate::{Config, Id, ModelEntry, NamedSet, Sweep};
 
 const MAX_CONFIGS: u128 = 1_000_000;
 
@@ -33,13 +31,6 @@ struct Said<'a> {
     settings: BTreeMap<(Option<String>, String), Value<'a>>,
 }
 
-struct Block<'a> {
-    models: Vec<usize>,
-    criteria: Vec<(u32, Value<'a>)>,
-    configs: Range<u32>,
-    generators: usize,
-}
-
 pub struct Matrix<'a> {
     pub models: Vec<ModelEntry>,
     pub files: BTreeMap<Id, Vec<u8>>,
@@ -50,7 +41,7 @@ pub struct Matrix<'a> {
     pub oracles: Vec<Oracle>,
     pub defined: &'a Sets,
     tools: &'a Tools,
-    blocks: Vec<Block<'a>>,
+    pub(super) blocks: Vec<Block<'a>>,
 }
 
 impl<'a> Matrix<'a> {
@@ -168,96 +159,6 @@ impl<'a> Matrix<'a> {
             self.criteria.push(criterion);
             self.criteria.len() - 1
         }) as u32)
-    }
-
-    /// The number of cells, before any is excluded, but for those that a design chooses among.
-    pub fn size(&self, has_design: bool) -> u128 {
-        let size = |block: &Block| {
-            block.models.len() as u128 * block.criteria.len() as u128 * block.configs.len() as u128
-        };
-        self.blocks.iter().skip(has_design.into()).map(size).sum()
-    }
-
-    /// Excluding comes first, so an `[[include]]` can bring a cell back. A cell that is asked for
-    /// twice, in whatever words, runs once.
-    pub fn cells(&self, excludes: &[Value], design: Option<Design>) -> Result<Vec<Cell>> {
-        let configs = || {
-            self.sweeps
-                .iter()
-                .flat_map(|sweep| (0..sweep.len()).map(move |index| sweep.config(index)))
-        };
-        let mut first_with_id = FxHashMap::default();
-        let mut same_as = Vec::new();
-        let mut refusals = FxHashMap::default();
-        for (number, config) in (0u32..).zip(configs()) {
-            let config = config?;
-            same_as.push(*first_with_id.entry(config.id()).or_insert(number));
-            for (index, criterion) in (0u32..).zip(&self.criteria) {
-                if let Err(error) = config.generator.check(criterion) {
-                    refusals.insert((index, number), error);
-                }
-            }
-        }
-        let mut rules = Vec::new();
-        if !excludes.is_empty() {
-            let configs: Vec<Config> = configs().collect::<Result<_>>()?;
-            for &rule in excludes {
-                rules.push(Rule::read(rule, self, &configs)?);
-            }
-        }
-        let mut cells = Vec::new();
-        for (index, block) in self.blocks.iter().enumerate() {
-            let rules = if index == 0 { &rules[..] } else { &[] };
-            let mut add = |cell: Cell| {
-                if let Some(error) = refusals.get(&(cell.criterion, cell.config)) {
-                    let own = block.criteria.iter().find(|(own, _)| *own == cell.criterion);
-                    let at = own.expect("the cell is of this block").1;
-                    return Err(at.error(format_args!("{error}; [[exclude]] that pair")));
-                }
-                cells.push(Cell { config: same_as[cell.config as usize], ..cell });
-                Ok(())
-            };
-            let mut models: Vec<u32> = block.models.iter().map(|&model| model as u32).collect();
-            let mut criteria: Vec<u32> = block.criteria.iter().map(|&(own, _)| own).collect();
-            for values in [&mut models, &mut criteria] {
-                values.sort_unstable();
-                values.dedup();
-            }
-            if let Some(design) = design.filter(|_| index == 0) {
-                let sweeps = &self.sweeps[..block.generators];
-                design.cells(&models, &criteria, sweeps, rules)?.into_iter().try_for_each(add)?;
-                continue;
-            }
-            for &model in &models {
-                for &criterion in &criteria {
-                    (block.configs.clone().map(|config| Cell { model, criterion, config }))
-                        .filter(|&cell| !rules.iter().any(|rule| rule.matches(cell)))
-                        .try_for_each(&mut add)?;
-                }
-            }
-        }
-        cells.sort_unstable();
-        cells.dedup();
-        self.check_narrowing(&cells)?;
-        Ok(cells)
-    }
-
-    /// Each name after `only` must be in each model that its criterion meets.
-    fn check_narrowing(&self, cells: &[Cell]) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        for cell in cells {
-            let (criterion, model) =
-                (&self.criteria[cell.criterion as usize], &self.models[cell.model as usize]);
-            if criterion.only().is_empty() || !seen.insert((cell.model, cell.criterion)) {
-                continue;
-            }
-            if let Err(error) = criterion.check_names(&model.subject(&self.files)?) {
-                let mut said = self.blocks.iter().flat_map(|block| &block.criteria);
-                let at = said.find(|(own, _)| *own == cell.criterion).expect("a block has it").1;
-                return Err(at.error(format_args!("in `{}`, {error}", model.name)));
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reading a campaign file.
 
+mod cells;
 mod design;
 mod exclude;
 mod matrix;

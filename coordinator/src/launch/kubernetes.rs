@@ -1,6 +1,5 @@
 //! Kubernetes: a Job with a volume for the coordinator, a Service before it, and a Job of workers.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -8,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use statemill_campaign::Id;
-use statemill_proto::Identity;
+use statemill_proto::{Identity, write_owner_only};
 
 use super::{Launch, call, text_of};
 use crate::Listen;
@@ -119,13 +118,9 @@ fn fill(template: &str, values: &[(&str, Value)]) -> String {
 fn write(launch: &Launch, name: &str, text: &str) -> Result<PathBuf> {
     let directory = launch.folder.0.join("kubernetes");
     let path = directory.join(name);
-    let write = || {
-        std::fs::create_dir_all(&directory)?;
-        let mut file = tempfile::NamedTempFile::new_in(&directory)?;
-        file.write_all(text.as_bytes())?;
-        anyhow::Ok(file.persist(&path)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
+    std::fs::create_dir_all(&directory)
+        .and_then(|()| write_owner_only(&path, text))
+        .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path)
 }
 

@@ -7,7 +7,7 @@ use super::conditions::{self, Guard};
 use super::data::{Code, Data};
 use super::script::{self, Act, Action, Kind, Symbols, TEXT_ENUM, Term};
 use super::{Unique, one_line};
-use crate::{Component, Enum, Error, Model, Result, Statement, Warning, sm};
+use crate::{Component, Enum, Error, Expr, Model, Result, Statement, Warning, sm};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Dialect {
@@ -107,12 +107,12 @@ pub fn attach(
             place(model, index, text, block, notes)?;
         }
     }
-    let mut used = false;
-    for component in &model.components {
-        used |= component.variables.iter().any(|variable| variable.ty == symbols.text_type());
-        used |= mentions(component, symbols.text_type());
-    }
-    if used {
+    let text = symbols.text_type();
+    let has_text = |component: &Component| {
+        component.variables.iter().any(|variable| variable.ty == text)
+            || component.has_expr(|expr| matches!(expr, Expr::Literal(ty, _) if *ty == text))
+    };
+    if model.components.iter().any(has_text) {
         let mut names = Unique::default();
         model.enums.iter().for_each(|each| _ = names.claim(&each.name));
         model.enums.push(Enum { name: names.claim(TEXT_ENUM), values: symbols.texts() });
@@ -158,18 +158,6 @@ fn strings<'a>(parsed: impl Iterator<Item = &'a Parsed<'a>>) -> Vec<&'a str> {
         }
     }
     strings
-}
-
-fn mentions(component: &Component, ty: crate::Type) -> bool {
-    let mut exprs: Vec<_> = component.transitions.iter().flat_map(|each| &each.guard).collect();
-    for block in component.blocks() {
-        Statement::visit(block, &mut |statement| exprs.extend(statement.exprs()));
-    }
-    let mut found = false;
-    for expr in exprs {
-        expr.visit(&mut |part| found |= matches!(part, crate::Expr::Literal(own, _) if *own == ty));
-    }
-    found
 }
 
 /// By `Component.op`: the component, the op and the number of its parameters.

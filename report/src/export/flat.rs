@@ -165,19 +165,21 @@ fn split(
     for run in by_value.chunk_by(|one, other| is_uniform || (ty == Type::Int && one == other)) {
         let (low, high) = (least + done, least + (done + run.len() as i64 - 1));
         done += run.len() as i64;
-        let parameter = || Box::new(Expr::Parameter(at));
-        let compare = |op, value| Expr::Binary(op, parameter(), Box::new(Expr::Literal(ty, value)));
+        let parameter = || Expr::Parameter(at);
+        let compare = |op, value| Expr::binary(op, parameter(), Expr::Literal(ty, value));
         let conditions = match ty {
             _ if is_uniform => [None, None],
-            Type::Bool if low == 0 => [Some(Expr::Unary(UnaryOp::Not, parameter())), None],
-            Type::Bool => [Some(*parameter()), None],
+            Type::Bool if low == 0 => {
+                [Some(Expr::Unary(UnaryOp::Not, Box::new(parameter()))), None]
+            }
+            Type::Bool => [Some(parameter()), None],
             _ if low == high => [Some(compare(BinaryOp::Eq, low)), None],
             _ => [
                 (low > least).then(|| compare(BinaryOp::Ge, low)),
                 (high < greatest).then(|| compare(BinaryOp::Le, high)),
             ],
         };
-        let both = |one, other| Expr::Binary(BinaryOp::And, Box::new(one), Box::new(other));
+        let both = |one, other| Expr::binary(BinaryOp::And, one, other);
         let narrowed = guard.iter().cloned().chain(conditions.into_iter().flatten()).reduce(both);
         split(parameters, at + 1, run[0], narrowed, add);
     }
