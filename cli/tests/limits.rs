@@ -118,8 +118,8 @@ fn a_few_words_cannot_make_a_huge_model() {
     refused("m.csv", format!("a{}\n", ",".repeat(999)).repeat(10_001), "limit of 10000000");
 }
 
-/// `check` on a workbook of under 1 MiB, which lists its one sheet so many `times`, and has one
-/// shared string.
+/// `check` on a workbook of under 1 MiB, which lists its one sheet so many `times`, and has as many
+/// parts and one shared string.
 #[track_caller]
 fn workbook(status: i32, sheet: &str, times: usize, shared: &str) -> String {
     let relation = |kind: &str, target: &str| {
@@ -149,6 +149,9 @@ fn workbook(status: i32, sheet: &str, times: usize, shared: &str) -> String {
             archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
             archive.write_all(text.as_bytes()).unwrap();
         }
+        for sheet in 1..times {
+            archive.start_file(sheet, zip::write::SimpleFileOptions::default()).unwrap();
+        }
         assert!(archive.finish().unwrap().metadata().unwrap().len() < 1 << 20);
     })
 }
@@ -169,7 +172,7 @@ fn a_small_workbook_cannot_grow_huge() {
         (&sharing, 1, &"a".repeat(5 << 20), unpacks),
         (&sharing, 1, &" ".repeat(5 << 20), unpacks),
         (&lines(1000, |n| far(n + 1)), 1, "", "limit of 10000000"),
-        (&"<row/>".repeat(1 << 20), 5000, "", "more sheets than it holds"),
+        (&"<row/>".repeat(1 << 20), 5000, "", "one sheet many times"),
         // As many rows as stay below the limit.
         (&"<row><c><v>1</v></c></row>".repeat((63 << 20) / 26), 1, "", "cannot tell which column"),
     ] {

@@ -16,6 +16,9 @@ pub const MAX_LINKED_FILES: usize = 64;
 /// The bytes of a workbook once it is unpacked. In memory, its cells take several times as many.
 pub const MAX_WORKBOOK_BYTES: u64 = 64 << 20;
 
+/// The sheets of a workbook that are searched for its table.
+pub const MAX_SHEETS: usize = 1000;
+
 /// The cells of a table or a workbook.
 pub const MAX_CELLS: usize = 10_000_000;
 

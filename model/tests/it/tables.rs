@@ -174,3 +174,9 @@ fn a_broken_formula_matters_only_in_the_sheet_with_the_table() {
         &["m.xlsx:2: in sheet `S0`, a cell shows `#N/A`"],
     );
 }
+
+#[test]
+fn both_guards_of_a_row_must_hold() {
+    let loaded = read("m.csv", "from,input,guard,to\na,go [x || y],z,b");
+    assert_eq!(transitions(&loaded.model), ["a -> b on go [(x || y) && z]"]);
+}

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::sheet::Cells;
 use super::{Row, Table};
-use crate::import::label::{Label, pieces};
+use crate::import::label::{Label, pieces, top_level};
 use crate::import::one_line;
 use crate::{Error, Result, Warning};
 
@@ -179,6 +179,12 @@ fn is_blank(cell: &str) -> bool {
         .any(|blank| cell.eq_ignore_ascii_case(blank))
 }
 
+/// A guard as one side of `&&`.
+fn conjunct(guard: &str) -> String {
+    let has_or = ["||", " or ", " OR "].iter().any(|or| top_level(guard, or).next().is_some());
+    if has_or { format!("({guard})") } else { guard.to_owned() }
+}
+
 fn list<'a>(
     table: &mut Table,
     columns: &Columns,
@@ -225,7 +231,7 @@ fn list<'a>(
             label.guard = if label.guard.is_empty() {
                 guard.into()
             } else {
-                format!("{} && {guard}", label.guard)
+                [&label.guard, guard].map(conjunct).join(" && ")
             };
         }
         if !cell(Column::Action).is_empty() {

@@ -4,6 +4,7 @@
 mod arrows;
 mod layout;
 mod sheet;
+mod workbook;
 
 use indexmap::IndexMap;
 use unicode_normalization::UnicodeNormalization;
@@ -32,7 +33,7 @@ pub(super) const WORKBOOK: Format = Format {
     name: "spreadsheet",
     extensions: &["xlsx", "xlsm"],
     roots: &[],
-    read: |source| sheet::workbook(source.bytes)?.into_model(source),
+    read: |source| workbook::read(source.bytes)?.into_model(source),
     write: None,
 };
 
