@@ -77,16 +77,9 @@ pub struct Written {
 }
 
 impl Written {
-    /// For a format whose transitions have no names.
-    fn of(model: &Model, text: String) -> Self {
-        let mut transitions = model.components.iter().flat_map(|component| &component.transitions);
-        let loses = transitions.any(|transition| !transition.requirements.is_empty());
-        Self {
-            text,
-            warnings: Vec::from_iter(
-                loses.then(|| "the requirements of transitions are left out".into()),
-            ),
-        }
+    /// For a format that keeps everything.
+    fn whole(text: String) -> Self {
+        Self { text, warnings: Vec::new() }
     }
 }
 

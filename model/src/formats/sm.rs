@@ -12,5 +12,5 @@ pub(super) const FORMAT: Format = Format {
         import::start_in(&mut model, source.initial())?;
         Ok(Loaded { model, lines, ..Loaded::default() })
     },
-    write: Some(|model, _| Ok(Written { text: sm::print(model), warnings: Vec::new() })),
+    write: Some(|model, _| Ok(Written::whole(sm::print(model)))),
 };

@@ -262,13 +262,13 @@ fn read_exactly(model: &mut Model, drawings: &[Drawing]) -> Result<()> {
             })
         };
         for (transition, arrow) in component.transitions.iter_mut().zip(&drawing.arrows) {
-            let Transition { name, pre, post, .. } = std::mem::take(transition);
+            let Transition { name, pre, post, requirements, .. } = std::mem::take(transition);
             let read = read(&arrow.text, arrow.line)?;
             let kind = if arrow.is_internal { TransitionKind::Internal } else { read.kind };
             if kind == TransitionKind::Internal && (pre != post || !read.also_to.is_empty()) {
                 return Err(Error::at(arrow.line, "an internal transition must stay in its state"));
             }
-            *transition = Transition { name, pre, post, kind, ..read };
+            *transition = Transition { name, pre, post, kind, requirements, ..read };
         }
         for (state, node) in component.states.iter_mut().zip(&drawing.nodes) {
             for (block, snippets) in

@@ -255,3 +255,34 @@ fn an_unreachable_composite_state_gets_one_warning() {
     let warnings = both("[*] --> Off\nstate On {\n[*] --> A\n--\n[*] --> B\n}").warnings;
     assert!(matches!(&warnings[..], [only] if only.message.contains("`On`")), "{warnings:?}");
 }
+
+#[test]
+fn a_comment_ties_requirements_to_the_next_line() {
+    let body = "[*] --> A\n# Requirement: R-2, \"a, b\"\n\n# a remark\nA --> B : x\n\
+        # requirements: R-2\nstate B\n# requirement: 7\nB : y / beep()\n# requirement: lost";
+    for (file, text) in [
+        ("m.puml", format!("@startuml\n{}\n@enduml", body.replace('#', "'"))),
+        ("m.mmd", format!("stateDiagram-v2\n{}", body.replace('#', "%%"))),
+    ] {
+        let Loaded { model, warnings, .. } = read(file, text);
+        assert_eq!(
+            declared(&model, "requirement"),
+            [
+                r#""7" { transition t3 }"#,
+                r#""R-2" { state B, transition t2 }"#,
+                r#""a, b" { transition t2 }"#
+            ]
+        );
+        assert!(warnings[0].message.contains("`lost` is tied to nothing"), "{warnings:?}");
+    }
+}
+
+#[test]
+fn requirements_are_written_and_read_back() {
+    let text = r#"component C { op x() initial a a -> a on x
+        requirement "\" %%{ '/ ,\n" { transition t1 } requirement R { state a, transition t1 } }"#;
+    let model = sm::parse(text).unwrap();
+    for file in ["m.puml", "m.mmd", "m.md"] {
+        assert_eq!(read(file, written(&model, file)).model, model);
+    }
+}

@@ -141,7 +141,7 @@ fn relation<'a>(text: &'a str, line: usize, sketch: &mut Sketch) -> Result<&'a s
         sketch.arrow(first, second, label.unwrap_or_default(), line);
     } else {
         let state = sketch.mention(first, line);
-        label.into_iter().for_each(|label| sketch.describe(state, label, line));
+        sketch.describe(state, label.unwrap_or_default(), line);
     }
     Ok(if label.is_some() { "" } else { rest })
 }

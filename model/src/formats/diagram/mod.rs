@@ -3,6 +3,7 @@
 mod markup;
 mod mermaid;
 mod plantuml;
+mod requirements;
 mod sketch;
 mod write;
 
@@ -21,7 +22,7 @@ pub(super) const PLANTUML: Format = Format {
         let text = source.text()?;
         into_model(source, plantuml::blocks(&numbered(&text)))
     },
-    write: Some(|model, _| Ok(Written::of(model, write::diagram(model, Language::PlantUml)))),
+    write: Some(|model, _| Ok(Written::whole(write::diagram(model, Language::PlantUml)))),
 };
 
 pub(super) const MERMAID: Format = Format {
@@ -37,7 +38,7 @@ pub(super) const MERMAID: Format = Format {
             fenced.unwrap_or_else(|| vec![Block { language: Language::Mermaid, lines: &lines }]),
         )
     },
-    write: Some(|model, _| Ok(Written::of(model, write::diagram(model, Language::Mermaid)))),
+    write: Some(|model, _| Ok(Written::whole(write::diagram(model, Language::Mermaid)))),
 };
 
 pub(super) const MARKDOWN: Format = Format {
@@ -49,10 +50,7 @@ pub(super) const MARKDOWN: Format = Format {
         into_model(source, fences(&numbered(&text)))
     },
     write: Some(|model, _| {
-        Ok(Written::of(
-            model,
-            format!("```mermaid\n{}```\n", write::diagram(model, Language::Mermaid)),
-        ))
+        Ok(Written::whole(format!("```mermaid\n{}```\n", write::diagram(model, Language::Mermaid))))
     }),
 };
 
@@ -123,10 +121,11 @@ fn fences<'a>(mut lines: &'a [Line<'a>]) -> Vec<Block<'a>> {
 /// Each state diagram is a component.
 fn into_model(source: &Source, blocks: Vec<Block>) -> Result<Loaded> {
     let mut reading = Reading { initial: source.initial(), ..Reading::default() };
-    let mut drawings = Vec::new();
+    let (mut drawings, mut warnings) = (Vec::new(), Vec::new());
     for &Block { language, lines } in &blocks {
         let declarations = declarations::find(lines.iter().copied(), language.comment())?;
         let mut sketch = Sketch::new(language, &source.stem(), declarations.as_ref());
+        sketch.requirements = requirements::find(lines, language);
         let is_state_diagram = match language {
             Language::PlantUml => plantuml::parse(lines, &mut sketch)?,
             Language::Mermaid => mermaid::parse(lines, &mut sketch)?,
@@ -142,6 +141,13 @@ fn into_model(source: &Source, blocks: Vec<Block>) -> Result<Loaded> {
                 "a diagram with `statemill:` comments must be the only state diagram of its file",
             ));
         }
+        warnings.extend(sketch.requirements.iter().map(|(&line, names)| {
+            let advice = "put its comment straight above an arrow, or a state's own line";
+            Warning::at(
+                line,
+                format!("the requirement `{}` is tied to nothing; {advice}", names[0]),
+            )
+        }));
         drawings.extend(sketch.finish(declarations.as_ref(), &mut reading.notes)?);
         reading.declarations = declarations;
     }
@@ -151,5 +157,5 @@ fn into_model(source: &Source, blocks: Vec<Block>) -> Result<Loaded> {
              a `[*]`, and in Markdown either stands in a fence that names its language",
         ));
     }
-    reading.into_model(drawings)
+    Ok(Loaded { warnings, ..reading.into_model(drawings)? })
 }

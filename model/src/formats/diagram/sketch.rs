@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::requirements::Requirements;
 use super::{Language, after, markup};
 use crate::import::drawing::{Arrow, Drawing, Node, Snippet};
 use crate::import::label::{Label, top_level};
@@ -31,6 +32,8 @@ pub struct Sketch {
     top: Scope,
     last_declared: Option<usize>,
     notes: Vec<Warning>,
+    /// Those that no arrow or state has taken yet.
+    pub requirements: Requirements,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -81,6 +84,7 @@ impl Sketch {
             top: (None, 0),
             last_declared: None,
             notes: Vec::new(),
+            requirements: Requirements::new(),
         }
     }
 
@@ -155,7 +159,13 @@ impl Sketch {
                 if name.is_empty() && !self.is_exact { id.into() } else { name };
         }
         self.dots.remove(&self.drawing.nodes[state].name);
+        self.take_requirements(state, line);
         *self.last_declared.insert(state)
+    }
+
+    fn take_requirements(&mut self, state: usize, line: usize) {
+        let requirements = self.requirements.remove(&line);
+        self.drawing.nodes[state].requirements.extend(requirements.into_iter().flatten());
     }
 
     pub fn stereotype(&mut self, state: usize, name: &str) {
@@ -200,9 +210,11 @@ impl Sketch {
                 ),
             );
         }
+        self.take_requirements(state, line);
     }
 
     fn push(&mut self, mut arrow: Arrow) {
+        arrow.requirements = self.requirements.remove(&arrow.line).unwrap_or_default();
         // `2. GO` gives the order in which to try it.
         let numbered =
             arrow.label.trigger.split_once(". ").filter(|(number, _)| number.parse::<u8>().is_ok());

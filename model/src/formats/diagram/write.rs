@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::sketch::Sign;
-use super::{Language, markup};
+use super::{Language, markup, requirements};
 use crate::import::declarations;
 use crate::{Children, Component, Model, State, StateKind, Transition, sm};
 
@@ -260,11 +260,10 @@ impl<'a> Writer<'a> {
                 false,
             );
             let separator = if label.is_empty() { "" } else { " : " };
-            format!(
-                "{} --> {}{separator}{label}",
-                self.ids[transition.pre], self.ids[transition.post]
-            )
+            let [pre, post] = [transition.pre, transition.post].map(|state| &self.ids[state]);
+            let comment = requirements::comment(&transition.requirements, self.language);
+            comment.into_iter().chain([format!("{pre} --> {post}{separator}{label}")])
         };
-        self.transitions[scope.map_or(0, |scope| scope + 1)].iter().map(arrow).collect()
+        self.transitions[scope.map_or(0, |scope| scope + 1)].iter().flat_map(arrow).collect()
     }
 }

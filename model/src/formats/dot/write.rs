@@ -11,7 +11,13 @@ pub fn write(model: &Model) -> Written {
     let reads_back = |text: &String| {
         from_text(text, "", None).is_ok_and(|read| same_behaviour(model, &read.model))
     };
-    Written::of(model, plain(model).filter(reads_back).unwrap_or_else(|| declared(model)))
+    let mut transitions = model.components.iter().flat_map(|component| &component.transitions);
+    let loses = transitions.any(|transition| !transition.requirements.is_empty());
+    let warning = loses.then(|| "the requirements of transitions are left out".into());
+    Written {
+        text: plain(model).filter(reads_back).unwrap_or_else(|| declared(model)),
+        warnings: Vec::from_iter(warning),
+    }
 }
 
 fn output(block: &[Statement]) -> Option<&str> {
