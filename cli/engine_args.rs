@@ -1,8 +1,9 @@
-//! The arguments that choose mutants, a criterion or a generator.
+//! The arguments that choose mutants or a criterion.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
 use statemill_engine::{
-    Criterion, Generator, MutantSet, Mutants, Oracle, Subject, TargetOptions, Targets,
+    Criterion, Generator, MutantSet, Mutants, Oracle, Subject, SuiteFile, TargetOptions, Targets,
 };
 
 #[derive(clap::Args)]
@@ -12,33 +13,52 @@ pub struct MutantArgs {
     #[arg(short, long, value_name = "SET")]
     mutants: Option<String>,
 
-    /// What tells a mutant from the model: `trace`, `step` or `weak`
-    #[arg(long, default_value = "trace")]
-    pub oracle: Oracle,
+    #[command(flatten)]
+    options: MutantOptions,
+}
+
+#[derive(clap::Args, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct MutantOptions {
+    /// What tells a mutant from the model: `trace`, `step` or `weak` [default: trace]
+    #[arg(long)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    oracle: Option<Oracle>,
 
     /// Keep only this many mutants, drawn with the mutant seed
     #[arg(long, value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     sample: Option<usize>,
 
-    /// How many changes each mutant has
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    order: usize,
+    /// How many changes each mutant has [default: 1]
+    #[arg(long, value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<usize>,
 
-    /// The seed of all that is drawn in a mutant set
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    mutant_seed: u64,
+    /// The seed of all that is drawn in a mutant set [default: 0]
+    #[arg(long, value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mutant_seed: Option<u64>,
 }
 
 impl MutantArgs {
     fn set(&self, name: &str) -> Result<MutantSet> {
-        let set = MutantSet { sample: self.sample, order: self.order, ..MutantSet::parse(name)? };
+        let MutantOptions { sample, order, .. } = self.options;
+        let set = MutantSet { sample, order: order.unwrap_or(1), ..MutantSet::parse(name)? };
         set.check()?;
         Ok(set)
     }
 
+    pub fn oracle(&self) -> Oracle {
+        self.options.oracle.unwrap_or_default()
+    }
+
+    fn seed(&self) -> u64 {
+        self.options.mutant_seed.unwrap_or(0)
+    }
+
     pub fn mutants(&self, subject: &Subject) -> Result<Mutants> {
         let set = self.set(self.mutants.as_deref().unwrap_or("all"))?;
-        Ok(Mutants::new(subject, &set, self.mutant_seed)?)
+        Ok(Mutants::new(subject, &set, self.seed())?)
     }
 }
 
@@ -51,12 +71,44 @@ pub struct CriterionArgs {
     #[arg(long, value_name = "NAMES")]
     only: Vec<String>,
 
-    /// For `complete`: how many more states than the model a faulty machine may have
-    #[arg(long, value_name = "K", default_value_t = 0)]
-    extra_states: usize,
+    /// For `complete`: how many more states than the model a faulty machine may have [default: 0]
+    #[arg(long, value_name = "K")]
+    extra_states: Option<usize>,
 
     #[command(flatten)]
     pub mutants: MutantArgs,
+}
+
+/// What a suite was made to cover, as its file records it.
+#[derive(Serialize)]
+pub struct Aim {
+    criterion: String,
+    #[serde(skip_serializing_if = "AimOptions::is_empty")]
+    criterion_options: AimOptions,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct AimOptions {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_states: Option<usize>,
+    #[serde(flatten)]
+    mutants: MutantOptions,
+}
+
+impl AimOptions {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Aim {
+    /// Nothing, unless the file names a criterion of ours.
+    pub fn of(file: &SuiteFile) -> Option<Self> {
+        let criterion = file.criterion.as_str().filter(|text| text.parse::<Criterion>().is_ok())?;
+        let criterion_options =
+            AimOptions::deserialize(&file.criterion_options).unwrap_or_default();
+        Some(Self { criterion: criterion.to_owned(), criterion_options })
+    }
 }
 
 /// What the other commands cover unless told.
@@ -81,6 +133,51 @@ impl CriterionArgs {
         argument.help(criterion_help(&default))
     }
 
+    /// The help of `-c` in a command that measures a suite.
+    pub fn measuring(argument: clap::Arg) -> clap::Arg {
+        argument.help(criterion_help(&format!("the suite's own, or else {PLAIN}")))
+    }
+
+    /// The help of `-c` in a command that completes a suite.
+    pub fn completing(argument: clap::Arg) -> clap::Arg {
+        argument.help(criterion_help("the suite's own, or else as for `generate`"))
+    }
+
+    /// Without `-c`, takes the suite's criterion, and those of its options that are not given.
+    pub fn default_to(&mut self, aim: Option<Aim>, subject: &Subject) -> Result<()> {
+        let (None, Some(Aim { criterion, criterion_options })) = (&self.criterion, aim) else {
+            return Ok(());
+        };
+        let AimOptions { extra_states, mutants: recorded } = criterion_options;
+        let own = &mut self.mutants.options;
+        *own = MutantOptions {
+            oracle: own.oracle.or(recorded.oracle),
+            sample: own.sample.or(recorded.sample),
+            order: own.order.or(recorded.order),
+            mutant_seed: own.mutant_seed.or(recorded.mutant_seed),
+        };
+        self.extra_states = self.extra_states.or(extra_states);
+        let text = match criterion.split_once(" only ") {
+            Some((kinds, _)) if !self.only.is_empty() => kinds,
+            _ => &criterion,
+        };
+        text.parse::<Criterion>()?.check_names(subject).with_context(|| {
+            format!("the suite's criterion, `{criterion}`, does not fit; give -c or --only")
+        })?;
+        self.criterion = Some(text.to_owned());
+        Ok(())
+    }
+
+    /// What to record in a suite that was made for these targets.
+    pub fn aim(&self, targets: &Targets) -> Aim {
+        let criterion = targets.criterion();
+        let criterion_options = AimOptions {
+            extra_states: self.extra_states.filter(|_| criterion.is_complete()),
+            mutants: criterion.mutant_set().map(|_| self.mutants.options).unwrap_or_default(),
+        };
+        Aim { criterion: criterion.to_string(), criterion_options }
+    }
+
     pub fn criterion(&self) -> Result<Criterion> {
         self.read(self.criterion.as_deref().unwrap_or(PLAIN))
     }
@@ -88,7 +185,7 @@ impl CriterionArgs {
     fn read(&self, text: &str) -> Result<Criterion> {
         let mut criterion: Criterion = text.parse()?;
         criterion.narrow(self.only.iter().flat_map(|names| names.split(',')));
-        if self.extra_states > 0 && !criterion.is_complete() {
+        if self.extra_states > Some(0) && !criterion.is_complete() {
             eprintln!("warning: `{criterion}` does not use --extra-states; `-c complete` would");
         }
         let given = &self.mutants;
@@ -100,7 +197,7 @@ impl CriterionArgs {
                 let name = other.unwrap_or(own).to_owned();
                 criterion.set_mutants(&name, given.set(&name)?);
             }
-            (None, None) if given.sample.is_none() && given.order == 1 => {}
+            (None, None) if given.options.sample.is_none() && given.options.order <= Some(1) => {}
             (None, _) => eprintln!(
                 "warning: `{criterion}` does not use the mutant set; `-c {criterion}+mutants` would"
             ),
@@ -130,78 +227,11 @@ impl CriterionArgs {
     }
 
     fn targets_of(&self, subject: &Subject, criterion: &Criterion) -> Result<Targets> {
-        let MutantArgs { mutant_seed, oracle, .. } = self.mutants;
-        let options = TargetOptions { mutant_seed, oracle, extra_states: self.extra_states };
+        let options = TargetOptions {
+            mutant_seed: self.mutants.seed(),
+            oracle: self.mutants.oracle(),
+            extra_states: self.extra_states.unwrap_or(0),
+        };
         Ok(Targets::new(subject, criterion, &options)?)
     }
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Generator")]
-pub struct GeneratorArgs {
-    /// How to find the tests
-    #[arg(short, long, default_value = Generator::DEFAULT)]
-    generator: String,
-
-    /// One of the generator's settings, which `statemill generate --help` lists
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
-
-    /// The same seed gives the same suite
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-
-    /// What starting a test costs, in steps [default: 10]
-    #[arg(long, value_name = "N")]
-    reset_cost: Option<String>,
-
-    /// The most steps in one test [default: none]
-    #[arg(long, value_name = "N")]
-    max_length: Option<String>,
-
-    /// The most steps of tests that a search may evaluate
-    #[arg(long, value_name = "N")]
-    budget: Option<String>,
-}
-
-impl GeneratorArgs {
-    pub fn generator(&self) -> Result<Generator> {
-        let mut generator = Generator::new(&self.generator)?;
-        let options = [
-            ("reset-cost", &self.reset_cost),
-            ("max-length", &self.max_length),
-            ("budget", &self.budget),
-        ];
-        for (key, value) in options {
-            match value {
-                Some(_) if generator.get(key).is_none() => {
-                    eprintln!("warning: the generator `{}` does not use --{key}", generator.name());
-                }
-                Some(value) => generator.set(key, value)?,
-                None => {}
-            }
-        }
-        for setting in &self.set {
-            let Some((key, value)) = setting.split_once('=') else {
-                bail!("`--set {setting}` has no value; write `--set {setting}=VALUE`");
-            };
-            generator.set(key, value)?;
-        }
-        Ok(generator)
-    }
-}
-
-/// Each generator with its settings and their defaults.
-pub fn generators_help() -> String {
-    let mut help = "Generators, and their settings for --set:\n".to_owned();
-    for generator in Generator::names().flat_map(Generator::new) {
-        help += &format!("  {}\n", generator.name());
-        for (setting, default) in generator.settings() {
-            if !["reset-cost", "max-length"].contains(&setting.name) {
-                help +=
-                    &format!("    {:24} {}\n", format!("{}={default}", setting.name), setting.help);
-            }
-        }
-    }
-    help
 }

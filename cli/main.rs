@@ -9,12 +9,14 @@ mod combinations;
 mod commands;
 mod coverage;
 mod engine_args;
+mod generator_args;
 #[cfg(test)]
 mod help_tests;
 mod interrupt;
 mod listing;
 mod model_args;
 mod mutant_entry;
+mod stale;
 mod suite_file;
 mod witness;
 

@@ -9,12 +9,13 @@ use crate::engine_args::CriterionArgs;
 use crate::listing::FailUnder;
 use crate::model_args::ModelArgs;
 use crate::output::Json;
-use crate::suite_file;
+use crate::suite_file::{self, Opened};
 
 /// Measure a suite's coverage, and list what it misses
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   statemill cover models/account.sm suite.json -c transition-pairs --fail-under 90%")]
+#[command(mut_arg("criterion", CriterionArgs::measuring))]
 pub struct Args {
     #[command(flatten)]
     model: ModelArgs,
@@ -36,8 +37,9 @@ pub struct Args {
     criterion: CriterionArgs,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let (subject, suite) = suite_file::read(&args.model, &args.suite)?;
+pub fn run(mut args: Args) -> Result<ExitCode> {
+    let Opened { subject, suite, aim, .. } = suite_file::read(&args.model, &args.suite)?;
+    args.criterion.default_to(aim, &subject)?;
     let (targets, budget) = (args.criterion.targets(&subject)?, Budget::unlimited());
     let coverage = targets.measure(&subject, &suite, &budget)?;
     let dropped = if targets.wants_dropped_steps() { 0 } else { coverage.dropped_steps };

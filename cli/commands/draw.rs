@@ -9,13 +9,14 @@ use statemill_report::draw::{Format, Measured, Request};
 use crate::coverage::ProofArgs;
 use crate::engine_args::CriterionArgs;
 use crate::model_args::ModelArgs;
-use crate::suite_file;
+use crate::suite_file::{self, Opened};
 
 /// Draw a model, and a suite's coverage of it
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   statemill draw models/account.sm suite.json -c transitions -o coverage.html")]
 #[command(mut_arg("no_proofs", |no_proofs| no_proofs.requires("suite")))]
+#[command(mut_arg("criterion", CriterionArgs::measuring))]
 pub struct Args {
     #[command(flatten)]
     model: ModelArgs,
@@ -37,12 +38,13 @@ pub struct Args {
     criterion: CriterionArgs,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(mut args: Args) -> Result<ExitCode> {
     let (format, path) = (Format::of(&args.output)?, args.model.model.as_path());
     suite_file::check_output(&args.output, &[path, args.suite.as_deref().unwrap_or(path)])?;
     let title = &path.file_name().unwrap_or_default().to_string_lossy();
     let picture = if let Some(suite) = &args.suite {
-        let (subject, suite) = &suite_file::read(&args.model, suite)?;
+        let Opened { ref subject, ref suite, aim, .. } = suite_file::read(&args.model, suite)?;
+        args.criterion.default_to(aim, subject)?;
         let test = args.test.as_deref().map(|name| find(suite, name)).transpose()?;
         let (targets, budget) = (&args.criterion.targets(subject)?, Budget::unlimited());
         let coverage = targets.measure(subject, suite, &budget)?;

@@ -14,7 +14,7 @@ use crate::adapter_args::AdapterArgs;
 use crate::interrupt::Interrupt;
 use crate::model_args::ModelArgs;
 use crate::output::{Json, count};
-use crate::suite_file;
+use crate::suite_file::{self, Opened};
 
 /// Run a suite on a real system, and shrink what fails
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     for output in args.junit.iter().chain(&args.shrunk) {
         suite_file::check_output(output, &[&args.model.model, &args.suite])?;
     }
-    let (subject, suite) = &suite_file::read(&args.model, &args.suite)?;
+    let Opened { subject, suite, .. } = &suite_file::read(&args.model, &args.suite)?;
     subject.check_start()?;
     if suite.tests.is_empty() {
         eprintln!("warning: {} has no tests", args.suite.display());
@@ -113,7 +113,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             _ => None,
         });
         let (names, tests) = shortest.unzip();
-        suite_file::write(path, &Suite { tests, names }, subject, &args.model.model)?;
+        suite_file::write(path, &Suite { tests, names }, subject, &args.model.model, None)?;
     }
     Ok(match failed {
         _ if interrupt.came() => ExitCode::from(130),

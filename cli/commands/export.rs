@@ -6,7 +6,8 @@ use statemill_report::export::{Export, FORMATS, Format, Stub, Template};
 
 use crate::model_args::ModelArgs;
 use crate::output::{count, print_with};
-use crate::suite_file;
+use crate::stale;
+use crate::suite_file::{self, Opened};
 
 /// Write a suite as a manual specification, as test code, or as walks
 #[derive(clap::Args)]
@@ -54,8 +55,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         bail!("the name {} does not tell the format; give --to", output.display());
     }
     let loaded = args.model.load()?;
-    let (subject, suite) = &suite_file::read_for(loaded.model, &args.model, &args.suite)?;
+    let opened = suite_file::read_for(loaded.model, &args.model, &args.suite)?;
+    let Opened { subject, suite, .. } = &opened;
     subject.check_start()?;
+    if let Err(change) = stale::check(&opened) {
+        let (model, suite) = (args.model.model.display(), args.suite.display());
+        bail!(
+            "{suite} was made for another version or context of the model: {change}. Bring it up to \
+             date with `statemill regress OLD {model} {suite} -o {suite}`, where OLD is that version"
+        );
+    }
     let mut simulator = subject.simulator();
     for (index, test) in suite.tests.iter().enumerate() {
         if let Err(fault) = simulator.run(test, &mut ()) {
@@ -65,7 +74,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
             );
         }
     }
-    suite_file::warn_if_stale(&args.suite, suite, subject)?;
     let stem = args.model.model.file_stem().unwrap_or_default().to_string_lossy();
     let name = subject.context_name().unwrap_or(&stem);
     let export = Export { subject, suite, origin: loaded.origin.as_deref(), name, output };

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -9,12 +9,13 @@ use statemill_engine::{
 };
 
 use crate::coverage::Summary;
-use crate::engine_args::{CriterionArgs, GeneratorArgs, generators_help};
+use crate::engine_args::CriterionArgs;
+use crate::generator_args::{GeneratorArgs, generators_help};
 use crate::interrupt::{Interrupt, seconds};
 use crate::listing::{FailUnder, list};
 use crate::model_args::ModelArgs;
 use crate::output::{Json, count};
-use crate::suite_file;
+use crate::suite_file::{self, Opened};
 
 const EXAMPLES: &str = "Examples:
   statemill generate models/account.sm -c transition-pairs -o suite.json
@@ -84,7 +85,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let generator = &args.generator.generator()?;
     args.output.iter().try_for_each(|path| suite_file::check_output(path, &[&args.model.model]))?;
     let (subject, start) = match &args.from {
-        Some(path) => suite_file::read(&args.model, path).map(|(s, suite)| (s, Some(suite)))?,
+        Some(path) => {
+            let Opened { subject, suite, .. } = suite_file::read(&args.model, path)?;
+            (subject, Some(suite))
+        }
         None => (args.model.subject()?, None),
     };
     let (subject, targets) = (&subject, &args.criterion.targets_for(&subject, generator)?);
@@ -114,8 +118,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
             }
             Err(error) => return Err(error.into()),
         };
+    let aim = args.criterion.aim(targets);
+    let write =
+        |path: &Path, suite| suite_file::write(path, suite, subject, &args.model.model, Some(&aim));
     if let Some(path) = &args.output {
-        suite_file::write(path, &outcome.suite, subject, &args.model.model)?;
+        write(path, &outcome.suite)?;
     }
 
     if let Some(folder) = &args.others {
@@ -123,12 +130,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             eprintln!("warning: `{}` made no other suites", generator.name());
         }
         for OtherSuite { name, suite, .. } in &outcome.others {
-            suite_file::write(
-                &folder.join(format!("{name}.json")),
-                suite,
-                subject,
-                &args.model.model,
-            )?;
+            write(&folder.join(format!("{name}.json")), suite)?;
         }
     }
 

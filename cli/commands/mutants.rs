@@ -69,7 +69,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(folder) = &args.output {
         write_models(subject, mutants, folder)?;
     }
-    let (total, oracle) = (mutants.len(), args.mutants.oracle);
+    let (total, oracle) = (mutants.len(), args.mutants.oracle());
     let proofs = match args.no_proofs {
         true => MutantProofs::none(0..total),
         false => prove::mutants(subject, mutants, 0..total, oracle, &Budget::unlimited())?,

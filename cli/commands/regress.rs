@@ -10,14 +10,14 @@ use crate::engine_args::CriterionArgs;
 use crate::listing::{FailUnder, list};
 use crate::model_args::ModelArgs;
 use crate::output::Json;
-use crate::suite_file;
+use crate::suite_file::{self, Opened};
 
 /// Classify, repair and complete a suite after a change of its model
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  statemill regress old.sm new.sm suite.json -c transition-pairs -o updated.json")]
+  statemill regress old.sm new.sm suite.json -o updated.json")]
 #[command(mut_arg("model", |old| old.index(1).value_name("OLD").help("The model that the suite was made for")))]
-#[command(mut_arg("criterion", CriterionArgs::recommending))]
+#[command(mut_arg("criterion", CriterionArgs::completing))]
 pub struct Args {
     #[command(flatten)]
     old: ModelArgs,
@@ -67,7 +67,7 @@ struct Report<'a> {
     summary: Summary<'a>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(mut args: Args) -> Result<ExitCode> {
     let generator = &mut Generator::new("auto")?;
     for (key, value) in [("reset-cost", &args.reset_cost), ("max-length", &args.max_length)] {
         value.iter().try_for_each(|value| generator.set(key, value))?;
@@ -75,17 +75,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(path) = &args.output {
         suite_file::check_output(path, &[&args.old.model, &args.new])?;
     }
-    let (old, suite) = suite_file::read(&args.old, &args.suite)?;
+    let Opened { subject: old, suite, aim, .. } = suite_file::read(&args.old, &args.suite)?;
     let context = old.context_name().map(str::to_owned);
     let new = ModelArgs { model: args.new, context, initial: args.old.initial };
     let (subject, budget) = (&new.subject()?, Budget::unlimited());
+    args.criterion.default_to(aim, subject)?;
     let targets = &args.criterion.targets_for(subject, generator)?;
     generator.check(targets.criterion())?;
     let proofs = &prove::targets(subject, targets, &budget)?;
     let job = Job { subject, targets, proofs, generator, seed: args.seed, start: None };
     let Regression { fates, kept, outcome } = regress(&old, &suite, &job, &budget)?;
     if let Some(path) = &args.output {
-        suite_file::write(path, &outcome.suite, subject, &new.model)?;
+        let aim = args.criterion.aim(targets);
+        suite_file::write(path, &outcome.suite, subject, &new.model, Some(&aim))?;
     }
 
     let names = |is: fn(&Fate) -> bool| {

@@ -14,7 +14,7 @@ use crate::listing::{FailUnder, Streamed, list, percent, share};
 use crate::model_args::ModelArgs;
 use crate::mutant_entry::{Entry, within};
 use crate::output::{Json, count};
-use crate::suite_file;
+use crate::suite_file::{self, Opened};
 
 /// Score a suite on the model's mutants, and list the survivors
 #[derive(clap::Args)]
@@ -77,9 +77,9 @@ struct Verdicts<'a> {
 pub fn run(args: Args) -> Result<ExitCode> {
     let inputs = [args.model.model.as_path(), &args.suite];
     args.output.iter().try_for_each(|path| suite_file::check_output(path, &inputs))?;
-    let (subject, suite) = &suite_file::read(&args.model, &args.suite)?;
+    let Opened { subject, suite, .. } = &suite_file::read(&args.model, &args.suite)?;
     let mutants = &args.mutants.mutants(subject)?;
-    let (oracle, budget) = (args.mutants.oracle, &Budget::unlimited());
+    let (oracle, budget) = (args.mutants.oracle(), &Budget::unlimited());
     let kills = &score(subject, mutants, suite, oracle, args.output.is_some(), budget)?;
     suite_file::warn(suite, &kills.faulty_tests, kills.dropped_steps, "it kills nothing");
     let proofs = &match args.no_proofs {

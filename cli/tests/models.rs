@@ -13,6 +13,19 @@ fn check_counts() {
 }
 
 #[test]
+fn check_takes_several_models_and_goes_on_after_a_bad_one() {
+    let line = "check experiments/models/account.sm nowhere.sm experiments/models/pair.sm";
+    let (stdout, stderr) = exits(2, &mut statemill(line));
+    assert!(
+        stdout.contains("account.sm: 1 comp") && stdout.contains("pair.sm: 2 comp"),
+        "{stdout}"
+    );
+    assert!(stderr.starts_with("error: nowhere.sm: cannot read"), "{stderr}");
+    let summary = json(&mut statemill(&line.replace("nowhere.sm", "")));
+    assert_eq!([&summary["components"], &summary["models"][1]["components"]], [3, 2]);
+}
+
+#[test]
 fn a_bad_model_gets_its_file_line_and_a_suggestion() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("door.sm");

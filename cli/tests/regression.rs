@@ -28,3 +28,53 @@ fn regress_sorts_repairs_and_completes_a_suite() {
     assert_eq!((&cover["coverage"], &cover["steps"]), (&json!(1.0), &json!(6)));
     exits(2, statemill("regress").args([&old, &new, &suite]).arg("-o").arg(&new));
 }
+
+#[test]
+fn a_suite_remembers_its_criterion() {
+    let folder = tempfile::tempdir().unwrap();
+    let call = |line: &str| json(statemill(line).current_dir(&folder));
+    let table = "from,input,to,output\na,x,b,0\nb,x,a,1\na,y,a,0\nb,y,b,0";
+    fs::write(folder.path().join("m.csv"), table).unwrap();
+    for options in [
+        "-c states",
+        "-c transition-pairs --only t1",
+        "-c complete --extra-states 1",
+        "-c mutants --sample 3 --mutant-seed 5 --oracle step",
+    ] {
+        let made = call(&format!("generate m.csv {options} -o s.json"));
+        for line in ["regress m.csv m.csv s.json -o s.json", "cover m.csv s.json"] {
+            let again = call(line);
+            for key in ["criterion", "total", "covered", "steps"] {
+                assert_eq!(again[key], made[key], "{options}: {line}: {key}");
+            }
+        }
+        exits(0, statemill("draw m.csv s.json -o m.dot").current_dir(&folder));
+        let picture = fs::read_to_string(folder.path().join("m.dot")).unwrap();
+        assert!(picture.contains(made["criterion"].as_str().unwrap()), "{picture}");
+        assert_eq!(call("cover m.csv s.json -c transitions")["total"], 4);
+    }
+    fs::write(folder.path().join("s.json"), r#"{"criterion": "edge_coverage", "tests": []}"#)
+        .unwrap();
+    assert_eq!(call("cover m.csv s.json")["criterion"], "transitions");
+}
+
+#[test]
+fn a_suite_for_an_older_model_is_exported_only_after_regress() {
+    let folder = tempfile::tempdir().unwrap();
+    let call = |status, line: &str| exits(status, statemill(line).current_dir(&folder)).1;
+    let old = "component M { op go() op stop() initial a state b
+        entry a / emit hello  a -> b on go / emit x  b -> b on stop }";
+    fs::write(folder.path().join("old.sm"), old).unwrap();
+    call(0, "generate old.sm -c transitions -o s.json");
+    for (was, is, change) in [
+        ("emit x", "emit y", "step 1 of `test-1`, go, now has another result"),
+        ("b -> b on stop", "", "step 2 of `test-1`, stop, is now dropped"),
+        ("hello", "hi", "`test-1` now starts with another result"),
+    ] {
+        fs::write(folder.path().join("new.sm"), old.replace(was, is)).unwrap();
+        let error = call(2, "export new.sm s.json -o refused.md");
+        assert!(error.contains(change) && !folder.path().join("refused.md").exists(), "{error}");
+        call(0, "regress old.sm new.sm s.json -o t.json");
+        call(0, "export new.sm t.json -o tests.md");
+    }
+}

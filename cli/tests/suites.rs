@@ -142,7 +142,9 @@ fn a_suite_for_an_older_diagram_is_warned_of_and_its_misses_are_placed() {
     .unwrap();
     call("generate old.txt -c transitions -o suite.json");
     assert!(!call("export old.txt suite.json -o tests.md").1.contains("another version"));
-    assert!(call("export new.txt suite.json -o tests.md").1.contains("another version"));
+    let mut export = statemill("export new.txt suite.json -o new.md");
+    let (_, error) = exits(2, export.current_dir(&folder));
+    assert!(error.contains("statemill regress OLD new.txt suite.json"), "{error}");
     let said = call("cover new.txt suite.json").0;
     assert!(said.contains("(t3 is d -> a on back)"), "{said}");
 }

@@ -17,6 +17,11 @@ pub struct SuiteFile<'a> {
     format: Option<f64>,
     /// The context that the suite was made for.
     pub context: Option<String>,
+    /// What it was made to cover. Another tool may mean anything by the key.
+    #[serde(default)]
+    pub criterion: Value,
+    #[serde(default)]
+    pub criterion_options: Value,
     #[serde(borrow)]
     tests: Vec<TestEntry<'a>>,
 }

@@ -8,10 +8,12 @@ use crate::Subject;
 use crate::simulate::Shown;
 
 #[derive(Serialize)]
-struct SuiteView<'a, T> {
+struct SuiteView<'a, K, T> {
     format: u32,
     model: &'a str,
     context: Option<&'a str>,
+    #[serde(flatten)]
+    keys: K,
     tests: T,
 }
 
@@ -111,8 +113,18 @@ impl Subject {
 impl Suite {
     /// The suite file's content. `model` is the name by which it refers to its model.
     pub fn json<'a>(&'a self, subject: &'a Subject, model: &'a str) -> impl Serialize + 'a {
+        self.json_with(subject, model, ())
+    }
+
+    /// The same with further keys, which stand before the tests.
+    pub fn json_with<'a>(
+        &'a self,
+        subject: &'a Subject,
+        model: &'a str,
+        keys: impl Serialize + 'a,
+    ) -> impl Serialize + 'a {
         let tests = self.tests.iter().enumerate();
         let tests = Each(tests.map(|(index, test)| subject.test_view(self.name(index), test)));
-        SuiteView { format: FORMAT, model, context: subject.context_name(), tests }
+        SuiteView { format: FORMAT, model, context: subject.context_name(), keys, tests }
     }
 }
