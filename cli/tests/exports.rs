@@ -152,6 +152,45 @@ print(cell.data_type, openpyxl.utils.escape.unescape(cell.value))";
     assert_eq!(out, format!("{ODD}\ns {ODD}\n"));
 }
 
+/// The Data column for steps that are each an op and its arguments, as `0` and `1`.
+fn data(file: &str, model: &str, steps: &str) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let steps = steps.split(' ').map(|step| {
+        let (op, bits) = step.split_once(':').unwrap();
+        json!({ "op": op, "args": Vec::from_iter(bits.chars().map(|bit| bit == '1')) })
+    });
+    let suite = json!({ "tests": [{ "steps": Vec::from_iter(steps) }] });
+    fs::write(folder.path().join(file), model).unwrap();
+    fs::write(folder.path().join("s.json"), suite.to_string()).unwrap();
+    exits(0, statemill(&format!("export {file} s.json -o t.csv")).current_dir(&folder));
+    let rows = csv::Reader::from_path(folder.path().join("t.csv")).unwrap().into_records();
+    rows.skip(1).map(|row| row.unwrap()[3].to_owned()).collect()
+}
+
+#[test]
+fn a_step_lists_only_the_conditions_that_it_asks_about() {
+    let diagram = "[*] --> Idle\nstate c <<choice>>\nIdle --> Idle : go [expired] / warn
+        Idle --> Pin : go [valid]\nPin --> c : go\nc --> Idle : [right]\nc --> Pin : [again]
+        c --> Kept : [else]";
+    assert_eq!(
+        data("m.puml", diagram, "go:1111 go:0100 go:1110 go:0100 go:0000 go:1111"),
+        [
+            "expired = true",
+            "expired = false, valid = true",
+            "right = true",
+            "expired = false, valid = true",
+            "right = false, again = false",
+            ""
+        ]
+    );
+    let model = "component M { var fast: bool = false op set(fast: bool, unread: bool) op go()
+        initial a state b choice c  a -> b on set / fast = fast  b -> c on go  c -> a [fast] c -> b }";
+    assert_eq!(
+        data("m.sm", model, "set:10 go: set:00"),
+        ["fast = true, unread = false", "", "unread = false"]
+    );
+}
+
 #[test]
 fn a_template_is_used_and_its_faults_have_lines() {
     let temporary = lamp();

@@ -217,15 +217,25 @@ pub struct Means {
 
 impl Means {
     pub fn new(study: &Study, factor: Factor, cells: &[&Cell], measure: Measure) -> Self {
+        Self::by(study, cells, measure, |key| factor.of(key))
+    }
+
+    /// For whatever `value` makes of a cell's key.
+    pub fn by(
+        study: &Study,
+        cells: &[&Cell],
+        measure: Measure,
+        value: impl Fn(Key) -> u32,
+    ) -> Self {
         let means = cells.iter().filter_map(|cell| Some((cell.key, study.mean(cell, measure)?)));
         let means: Vec<(Key, f64)> = means.collect();
-        let mut values: Vec<u32> = means.iter().map(|&(key, _)| factor.of(key)).collect();
+        let mut values: Vec<u32> = means.iter().map(|&(key, _)| value(key)).collect();
         values.sort_unstable();
         values.dedup();
         let mut models = BTreeMap::<_, Vec<_>>::new();
         for (key, mean) in means {
             let own = models.entry((study.models[key.model as usize].unit, key.model)).or_default();
-            own.push((values.partition_point(|&value| value < factor.of(key)), mean));
+            own.push((values.partition_point(|&other| other < value(key)), mean));
         }
         models.values_mut().for_each(|own| own.sort_unstable_by_key(|&(at, _)| at));
         Self { values, models }

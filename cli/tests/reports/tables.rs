@@ -87,3 +87,23 @@ fn a_baseline_takes_the_place_of_all_pairs() {
     assert_eq!(pairs.len(), 2 * 3);
     assert!(pairs.iter().all(|pair| pair["b"] == "random(budget=2000)"));
 }
+
+#[test]
+fn the_best_score_for_its_cost_is_named_and_panels_share_their_axes() {
+    let desk = Desk::new();
+    let mut runs =
+        "model,context,criterion,config,status,mutant_set,oracle,score,cost\n".to_owned();
+    for (model, size) in [("m", 1), ("n", 3)] {
+        for (pair, score, cost) in
+            [("a,x", 0.3, 5), ("b,x", 0.72, 50), ("b,y", 0.7, 100), ("c,x", 0.8, 500)]
+        {
+            runs += &format!("{model},all,{pair},ok,all,trace,{score},{}\n", size * cost);
+        }
+    }
+    desk.write("out/runs.csv", &runs);
+    let (said, _) = desk.exits(0, "report out");
+    let finding = "comes from “b” with “x”, 72.0% at 100: that is 90.0% of the highest score for \
+        10.0% of its cost. Paying more buys “c” with “x”, 80.0% at 1,000.";
+    assert!(said.contains(finding), "{said}");
+    assert_eq!(desk.read("out/figures/score-against-cost.svg").matches(">10k<").count(), 2);
+}

@@ -1,5 +1,6 @@
 //! A suite for other hands: a manual specification, test code, or walks for GraphWalker's tools.
 
+mod conditions;
 mod flat;
 mod language;
 mod office;

@@ -10,6 +10,7 @@ use statemill_engine::{Element, Shown, Step, Subject, Test, Tracer};
 use statemill_model::Type;
 
 use super::Export;
+use super::conditions::Conditions;
 use super::language::{Language, Role};
 
 #[derive(Serialize)]
@@ -65,7 +66,7 @@ struct Action<'a> {
     op: String,
     method: String,
     args: Vec<Argument<'a>>,
-    /// The arguments for people.
+    /// The arguments for people, without the conditions that the step does not ask about.
     data: String,
     dropped: bool,
     expect: Vec<String>,
@@ -116,6 +117,7 @@ impl<'a> Spec<'a> {
         });
         let ops: Vec<Op> = ops.collect();
         let (tracer, mut ids) = (Tracer::new(subject)?, language.names(Role::Method));
+        let conditions = Conditions::new(subject);
         let tests = suite.tests.iter().enumerate().map(|(index, test)| {
             let name = suite.name(index);
             // pytest finds tests by this prefix.
@@ -124,8 +126,9 @@ impl<'a> Spec<'a> {
             } else {
                 format!("test {name}")
             });
-            let (start, steps) = actions(subject, test, &ops);
-            Case { name, id, requirements: requirements(subject, &tracer, test), start, steps }
+            let route = tracer.route(test);
+            let (start, steps) = actions(subject, test, &ops, &conditions.needed(test, &route));
+            Case { name, id, requirements: requirements(subject, &route), start, steps }
         });
         let tests = tests.collect();
         let stem = output.file_stem().unwrap_or_default().to_string_lossy();
@@ -165,12 +168,12 @@ fn java_package(output: &Path) -> String {
     if is_name { package.join(".") } else { String::new() }
 }
 
-fn requirements<'a>(subject: &'a Subject, tracer: &Tracer, test: &Test) -> BTreeSet<&'a str> {
+fn requirements<'a>(subject: &'a Subject, route: &[Vec<Element>]) -> BTreeSet<&'a str> {
     let own = |element| match element {
         Element::State(c, state) => &subject.component(c).states[state].requirements,
         Element::Transition(c, at) => &subject.component(c).transitions[at].requirements,
     };
-    tracer.route(test).into_iter().flatten().flat_map(own).map(String::as_str).collect()
+    route.iter().flatten().copied().flat_map(own).map(String::as_str).collect()
 }
 
 fn expectation(subject: &Subject, shown: &Shown, is_dropped: bool) -> Expectation {
@@ -188,6 +191,7 @@ fn actions<'a>(
     subject: &'a Subject,
     test: &Test,
     ops: &[Op<'a>],
+    needed: &[Vec<bool>],
 ) -> (Expectation, Vec<Action<'a>>) {
     let seen = subject.observe(test);
     let steps = (1..).zip(test.steps()).zip(&seen[1..]).map(|((number, step), seen)| {
@@ -195,7 +199,8 @@ fn actions<'a>(
         let args = arguments(subject, step).into_iter().zip(&op.parameters);
         let args: Vec<_> =
             args.map(|((name, value), p)| Argument { name, ty: p.ty, value }).collect();
-        let data = args.iter().map(|Argument { name, value, .. }| match value.as_str() {
+        let listed = args.iter().zip(&needed[number - 1]).filter(|(_, is_needed)| **is_needed);
+        let data = listed.map(|(Argument { name, value, .. }, _)| match value.as_str() {
             Some(text) => format!("{name} = {text}"),
             None => format!("{name} = {value}"),
         });

@@ -1,6 +1,6 @@
 //! Means with their intervals, in panels that share their rows.
 
-use super::marks::{colour, legend, mark};
+use super::marks::{Key, colour, legend, mark};
 use super::scale::Scale;
 use super::{BOLD, BOLDER, MARGIN, NAME_ROOM, WIDTH};
 use crate::svg::{Anchor, Canvas, Point, shorten, widest};
@@ -47,7 +47,7 @@ impl Dots {
         let across = (((WIDTH - left) / (PANEL + GAP)) as usize).min(self.panels.len()).max(1);
         let panel = ((WIDTH - left) / across as f64 - GAP).min(380.0);
         let right = left + across as f64 * (panel + GAP) - GAP / 2.0 + 4.0;
-        let (legend_right, mut top) = legend(&mut canvas, [&self.series, &[]], right, false);
+        let (legend_right, mut top) = legend(&mut canvas, [&self.series, &[]], right, Key::Mark);
         let row = (self.series.len() as f64 * 9.0 + 10.0).max(22.0);
         let size = (panel, row * self.rows.len() as f64);
         for panels in self.panels.chunks(across) {

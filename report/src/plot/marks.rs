@@ -37,13 +37,25 @@ pub fn mark(canvas: &mut Canvas, (x, y): Point, series: usize) {
     canvas.body += "stroke-width=\"0.6\"/>\n";
 }
 
+/// A hollow mark, which hides none that it overlaps.
+pub fn outline(canvas: &mut Canvas, (x, y): Point, series: usize) {
+    let (shape, colour) = (SHAPES[series % SHAPES.len()], colour(series));
+    put!(canvas.body, r#"<path d="M{x:.1} {y:.1}{shape}" fill="{colour}" stroke="{colour}" "#);
+    canvas.body += "fill-opacity=\"0.12\" stroke-width=\"1.4\"/>\n";
+}
+
+/// How a legend shows a series.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Key {
+    Mark,
+    Outline,
+    Line,
+}
+
 /// At the top of a figure that is `room` wide. Returns where it ends, to the right and below.
-pub fn legend(
-    canvas: &mut Canvas,
-    [names, links]: [&[String]; 2],
-    room: f64,
-    with_lines: bool,
-) -> Point {
+pub fn legend(canvas: &mut Canvas, [names, links]: [&[String]; 2], room: f64, kind: Key) -> Point {
+    let with_lines = kind == Key::Line;
+    let draw = if kind == Key::Outline { outline } else { mark };
     let (mut x, mut y, mut right) = (MARGIN, MARGIN + 6.0, 0.0_f64);
     for (series, name) in names.iter().chain(links).enumerate() {
         let link_index = series.checked_sub(names.len());
@@ -57,7 +69,7 @@ pub fn legend(
             canvas.line((x, y), (x + key - 6.0, y), &style);
         }
         if link_index.is_none() {
-            mark(canvas, (x + key / 2.0 - 3.0, y), series);
+            draw(canvas, (x + key / 2.0 - 3.0, y), series);
         }
         canvas.text((x + key, y), Anchor::Start, &name, "");
         right = right.max(x + own + MARGIN);

@@ -1,12 +1,14 @@
-//! Points, or curves with bands, in panels that have their own axes.
+//! Points, or curves with bands, in panels.
 
-use super::marks::{colour, legend, link, mark, stroke};
+use super::marks::{Key, colour, legend, link, mark, outline, stroke};
 use super::scale::Scale;
 use super::{BOLD, BOLDER, WIDTH};
 use crate::svg::{Anchor, Canvas, Point, shorten};
 
 const ACROSS: usize = 3;
 const HEIGHT: f64 = 170.0;
+/// Panels that share their axes each use only a part of them.
+const SHARED_HEIGHT: f64 = 280.0;
 /// The room around a frame.
 const LEFT: f64 = 68.0;
 const RIGHT: f64 = 22.0;
@@ -33,6 +35,8 @@ pub struct Xy {
     /// The names of grey lines that join points across series.
     pub links: Vec<String>,
     pub panels: Vec<XyPanel>,
+    /// Whether all panels have the same scales.
+    pub shares_axes: bool,
 }
 
 impl Xy {
@@ -42,21 +46,24 @@ impl Xy {
         let panel = (WIDTH / across as f64).min(480.0);
         let right = panel * across as f64;
         let with_lines = self.panels.iter().flat_map(|p| &p.curves).any(|c| c.points.len() > 1);
-        let (legend_right, mut top) =
-            legend(&mut canvas, [&self.series, &self.links], right, with_lines);
+        let key = if with_lines { Key::Line } else { Key::Outline };
+        let (legend_right, mut top) = legend(&mut canvas, [&self.series, &self.links], right, key);
+        let height = if self.shares_axes { SHARED_HEIGHT } else { HEIGHT };
         for panels in self.panels.chunks(across) {
             for (index, own) in panels.iter().enumerate() {
                 let origin = (index as f64 * panel + LEFT, top + 26.0);
-                self.draw(&mut canvas, own, origin, (panel - LEFT - RIGHT, HEIGHT));
+                self.draw(&mut canvas, own, origin, (panel - LEFT - RIGHT, height));
             }
-            top += HEIGHT + 78.0;
+            top += height + 78.0;
         }
         canvas.finish(title, (right.max(legend_right), top))
     }
 
     fn draw(&self, canvas: &mut Canvas, panel: &XyPanel, (x, y): Point, size: Point) {
-        let points = || panel.curves.iter().flat_map(|curve| &curve.points);
-        let edges = panel.curves.iter().flat_map(|c| &c.band).flat_map(|&(low, high)| [low, high]);
+        let scaled = if self.shares_axes { &self.panels[..] } else { std::slice::from_ref(panel) };
+        let curves = || scaled.iter().flat_map(|panel| &panel.curves);
+        let points = || curves().flat_map(|curve| &curve.points);
+        let edges = curves().flat_map(|curve| &curve.band).flat_map(|&(low, high)| [low, high]);
         let across = Scale::fitting(points().map(|point| point.0));
         let upward = Scale::linear(points().map(|point| point.1).chain(edges));
         let title = shorten(&panel.title, size.0 / BOLDER);
@@ -78,10 +85,14 @@ impl Xy {
                     canvas
                         .path(&band, &format!(r#"fill="{}" opacity="0.16""#, colour(curve.series)));
                 }
-                if line.len() > 1 {
-                    canvas.path(&line, &stroke(curve.series));
+                match line[..] {
+                    [] => {}
+                    [only] => outline(canvas, only, curve.series),
+                    [.., last] => {
+                        canvas.path(&line, &stroke(curve.series));
+                        mark(canvas, last, curve.series);
+                    }
                 }
-                line.last().into_iter().for_each(|&last| mark(canvas, last, curve.series));
             });
         }
     }

@@ -46,6 +46,7 @@ impl Convergence {
             series: view.labels(Factor::Config, &view.configs),
             panels,
             links: Vec::new(),
+            shares_axes: false,
         }))
     }
 
@@ -105,6 +106,7 @@ pub fn detection(document: &mut Document, view: &View) {
         series: view.labels(Factor::Criterion, &view.criteria),
         panels: view.models.iter().filter_map(panel).collect(),
         links: Vec::new(),
+        shares_axes: false,
     };
     if !plot.panels.is_empty() {
         let config = view.label(Factor::Config, config);

@@ -3,7 +3,7 @@
 use super::view::View;
 use crate::compare::{Comparison, Factor, Means, Pairing};
 use crate::stats::{ALPHA, Sample};
-use crate::study::{Cell, Measure, Survivors};
+use crate::study::{Cell, Key, Measure, Survivors};
 use crate::words::{amount, count, fixed, p_is, points};
 
 /// With fewer, a two-sided Wilcoxon test cannot reach [`ALPHA`].
@@ -25,10 +25,20 @@ pub fn standings(
     cells: &[&Cell],
     measure: Measure,
 ) -> (Vec<Standing>, usize) {
+    standings_by(view, cells, measure, |key| factor.of(key))
+}
+
+/// The same for whatever `value` makes of a cell's key.
+pub fn standings_by(
+    view: &View,
+    cells: &[&Cell],
+    measure: Measure,
+    value: impl Fn(Key) -> u32,
+) -> (Vec<Standing>, usize) {
     let mut cells = cells.to_vec();
     cells.retain(|cell| view.study.mean(cell, measure).is_some());
     let [(values, means), (_, costs)] = [measure, Measure::Cost].map(|measure| {
-        let means = Means::new(view.study, factor, &cells, measure);
+        let means = Means::by(view.study, &cells, measure, &value);
         let units = means.of_units(&(0..means.values.len()).collect::<Vec<_>>());
         (means.values, units)
     });
@@ -52,7 +62,8 @@ pub fn findings(view: &View, survivors: &Survivors) -> Vec<String> {
     if factors.is_empty() {
         factors.push(Factor::Criterion);
     }
-    let mut found: Vec<String> = factors.into_iter().flat_map(|f| of_factor(view, f)).collect();
+    let mut found = Vec::from_iter(super::value::finding(view));
+    found.extend(factors.into_iter().flat_map(|factor| of_factor(view, factor)));
     found.extend(leanest(view));
     found.extend(gain(view));
     found.extend(of_survivors(survivors));

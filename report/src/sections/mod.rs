@@ -8,6 +8,7 @@ mod findings;
 mod limits;
 mod scores;
 mod settings;
+mod value;
 mod view;
 
 use std::collections::BTreeSet;

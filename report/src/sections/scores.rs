@@ -109,12 +109,13 @@ pub fn against_cost(document: &mut Document, view: &View) {
         series: view.labels(factor, values),
         links: view.labels(Factor::Config, linked),
         panels: models.map(panel).filter(|panel| !panel.curves.is_empty()).collect(),
+        shares_axes: true,
     };
     document.figure(
         &format!("{}-against-cost", measure.name()),
         &format!("{} against cost", measure.title()),
-        "One point for each criterion and config; up and to the left is better. Cost is steps + \
-         reset cost × tests.",
+        "One point for each criterion and config; up and to the left is better. All panels have the \
+         same axes. Cost is steps + reset cost × tests.",
         |title| plot.svg(title),
     );
 }
