@@ -40,11 +40,22 @@ fn the_other_shells_get_a_script_too() {
 fn help_names_the_criterion_that_each_command_takes_by_default() {
     let folder = tempfile::tempdir().unwrap();
     let (model, suite) = ("experiments/models/pair.sm", folder.path().join("suite.json"));
-    for (command, before_suite) in [("generate", "-o"), ("cover", ""), ("regress", model)] {
-        let report = json(statemill(&format!("{command} {model} {before_suite}")).arg(&suite));
+    let stated = |command: &str| {
         let help = exits(0, statemill(command).arg("-h")).0;
         let line = help.lines().find(|line| line.contains("--criterion")).unwrap();
-        let stated = line.split("[default: ").nth(1).unwrap().split([',', ']']).next().unwrap();
-        assert_eq!(report["criterion"], stated.parse::<Criterion>().unwrap().to_string());
-    }
+        line.split("[default: ").nth(1).unwrap().split(']').next().unwrap().to_owned()
+    };
+    let used = |line: &str| json(statemill(line).arg(&suite))["criterion"].clone();
+    let (generate, cover) = (format!("generate {model} -o"), format!("cover {model}"));
+    let regress = format!("regress {model} {model}");
+    let recommended: Criterion = stated("generate").split(',').next().unwrap().parse().unwrap();
+    assert_eq!(used(&generate), recommended.to_string());
+
+    std::fs::write(&suite, r#"{"tests": []}"#).unwrap();
+    assert_eq!(
+        stated("cover"),
+        format!("the suite's own, or else {}", used(&cover).as_str().unwrap())
+    );
+    assert_eq!(stated("regress"), "the suite's own, or else as for `generate`");
+    assert_eq!(used(&regress), recommended.to_string());
 }
