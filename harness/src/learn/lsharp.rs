@@ -6,7 +6,7 @@
 //! hypothesis is the only machine of at most that many states that fits the tree.
 
 use super::Error;
-use super::adaptive::best_input;
+use super::adaptive::Chooser;
 use super::mealy::Mealy;
 use super::teacher::Teacher;
 use super::tree::{Input, Node, ROOT};
@@ -17,6 +17,7 @@ pub struct Learner {
     basis: Vec<Node>,
     /// For each transition, the states that its node was not apart from when last compared.
     candidates: Vec<Candidates>,
+    chooser: Chooser,
 }
 
 #[derive(Clone, Default)]
@@ -28,7 +29,8 @@ struct Candidates {
 
 impl Learner {
     pub fn new(inputs: usize, max_states: usize) -> Self {
-        Self { inputs, max_states, basis: vec![ROOT], candidates: vec![Default::default(); inputs] }
+        let candidates = vec![Candidates::default(); inputs];
+        Self { inputs, max_states, basis: vec![ROOT], candidates, chooser: Chooser::default() }
     }
 
     pub fn basis(&self) -> &[Node] {
@@ -79,7 +81,7 @@ impl Learner {
             }
             let mut twins: Vec<Node> = states.iter().map(|&s| self.basis[s as usize]).collect();
             let mut at = node;
-            while let Some(input) = best_input(teacher.tree(), &twins) {
+            while let Some(input) = self.chooser.best_input(teacher.tree(), &twins) {
                 at = teacher.step(at, input)?;
                 let tree = teacher.tree();
                 let children = twins.iter().filter_map(|&twin| tree.child(twin, input));

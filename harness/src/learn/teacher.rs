@@ -1,6 +1,6 @@
 //! Answers the learner's questions from the tree, and asks the system only what is new.
 
-use super::tree::{Input, Node, ROOT, Tree};
+use super::tree::{Input, Node, Output, ROOT, Tree};
 use super::{Cache, Error, Knowledge, Progress, System};
 
 pub struct Teacher<'a> {
@@ -24,18 +24,28 @@ impl Teacher<'_> {
         self.walk(node, &[input])
     }
 
-    pub fn walk(&mut self, mut node: Node, word: &[Input]) -> Result<Node, Error> {
+    pub fn walk(&mut self, node: Node, word: &[Input]) -> Result<Node, Error> {
+        self.check(node, word, &[])
+    }
+
+    /// As [`Self::walk`], but ends at the first new output that is not the one `expected` there.
+    pub fn check(
+        &mut self,
+        mut node: Node,
+        word: &[Input],
+        expected: &[Output],
+    ) -> Result<Node, Error> {
         for (at, &input) in word.iter().enumerate() {
             match self.tree().child(node, input) {
                 Some(child) => node = child,
-                None => return self.ask(node, &word[at..]),
+                None => return self.ask(node, &word[at..], expected.get(at..).unwrap_or_default()),
             }
         }
         Ok(node)
     }
 
     /// Takes the system to a node, and on by a word.
-    fn ask(&mut self, node: Node, word: &[Input]) -> Result<Node, Error> {
+    fn ask(&mut self, node: Node, word: &[Input], expected: &[Output]) -> Result<Node, Error> {
         let position = self.position.filter(|&at| self.tree().leads_to(at, node));
         let (resets, mut at) = (position.is_none(), position.unwrap_or(ROOT));
         if resets {
@@ -43,6 +53,7 @@ impl Teacher<'_> {
             (self.listener)(self.progress);
         }
         let mut inputs = self.tree().word(at, node);
+        let replayed = inputs.len();
         inputs.extend(word);
         self.progress.resets += u64::from(resets);
         self.progress.steps += inputs.len() as u64;
@@ -59,10 +70,19 @@ impl Teacher<'_> {
         if resets {
             self.known.record_start(shown.next().unwrap_or_default())?;
         }
-        for (input, names) in inputs.into_iter().zip(shown) {
-            at = self.known.record(at, input, names)?;
+        for (step, &input) in inputs.iter().enumerate() {
+            at = self.known.record(at, input, shown.next().unwrap_or_default())?;
+            let wanted = step.checked_sub(replayed).and_then(|new| expected.get(new));
+            if wanted.is_some_and(|&output| output != self.tree().output(at)) {
+                break;
+            }
         }
         (self.position, self.is_new) = (Some(at), true);
+        // Later answers are left out, so that sending ahead never changes what is asked next.
+        if shown.next().is_some() {
+            self.save()?;
+            self.position = None;
+        }
         Ok(at)
     }
 

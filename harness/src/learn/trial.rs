@@ -7,7 +7,7 @@
 use super::Error;
 use super::mealy::Mealy;
 use super::teacher::Teacher;
-use super::tree::{Input, Node, ROOT, Tree};
+use super::tree::{Input, Node, Output, ROOT, Tree};
 
 /// For so many steps that a hypothesis has survived, one more may be sent ahead.
 const STEPS_FOR_ONE_AHEAD: u64 = 100;
@@ -22,9 +22,11 @@ pub struct Trial<'t, 'a> {
     teacher: &'t mut Teacher<'a>,
     /// The steps that were sent before the trial.
     earlier: u64,
-    /// Where the steps that were checked have led, in the tree and in the hypothesis.
-    checked: (Node, usize),
+    /// Where the steps that were checked have led.
+    node: Node,
+    /// The further steps, and their outputs in the hypothesis.
     unchecked: Vec<Input>,
+    expected: Vec<Output>,
     /// Where the whole of the current test leads.
     state: usize,
 }
@@ -36,8 +38,9 @@ impl<'t, 'a> Trial<'t, 'a> {
         teacher: &'t mut Teacher<'a>,
         tests: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Result<Option<Node>, Error> {
-        let (earlier, unchecked) = (teacher.progress.steps, Vec::new());
-        let mut trial = Self { machine, teacher, earlier, checked: (ROOT, 0), unchecked, state: 0 };
+        let (earlier, unchecked, expected) = (teacher.progress.steps, Vec::new(), Vec::new());
+        let mut trial =
+            Self { machine, teacher, earlier, node: ROOT, unchecked, expected, state: 0 };
         match tests(&mut trial).and_then(|()| trial.check()) {
             Ok(()) => Ok(None),
             Err(Stop::Wrong(node)) => Ok(Some(node)),
@@ -56,33 +59,34 @@ impl<'t, 'a> Trial<'t, 'a> {
 
     /// The steps of the current test.
     pub fn length(&self) -> usize {
-        self.tree().depth(self.checked.0) + self.unchecked.len()
+        self.tree().depth(self.node) + self.unchecked.len()
     }
 
     pub fn reset(&mut self) -> Result<(), Stop> {
         self.check()?;
-        (self.checked, self.state) = ((ROOT, 0), 0);
+        (self.node, self.state) = (ROOT, 0);
         Ok(())
     }
 
     pub fn step(&mut self, input: Input) -> Result<(), Stop> {
-        self.state = self.machine.posts[self.machine.transition(self.state, input)];
+        let transition = self.machine.transition(self.state, input);
+        self.state = self.machine.posts[transition];
         self.unchecked.push(input);
+        self.expected.push(self.machine.outputs[transition]);
         let ahead = (self.teacher.progress.steps - self.earlier) / STEPS_FOR_ONE_AHEAD;
         if self.unchecked.len() as u64 > ahead { self.check() } else { Ok(()) }
     }
 
     fn check(&mut self) -> Result<(), Stop> {
-        self.teacher.walk(self.checked.0, &self.unchecked).map_err(Stop::Failed)?;
-        let (tree, (node, state)) = (self.teacher.tree(), &mut self.checked);
-        for input in self.unchecked.drain(..) {
-            let transition = self.machine.transition(*state, input);
-            *node = tree.child(*node, input).expect("the teacher went there");
-            *state = self.machine.posts[transition];
-            if tree.output(*node) != self.machine.outputs[transition] {
-                return Err(Stop::Wrong(*node));
-            }
+        let end = self.teacher.check(self.node, &self.unchecked, &self.expected);
+        let (end, tree) = (end.map_err(Stop::Failed)?, self.teacher.tree());
+        let last = (tree.depth(end) - tree.depth(self.node)).checked_sub(1);
+        if last.is_some_and(|last| tree.output(end) != self.expected[last]) {
+            return Err(Stop::Wrong(end));
         }
+        self.node = end;
+        self.unchecked.clear();
+        self.expected.clear();
         Ok(())
     }
 }
