@@ -41,7 +41,7 @@ pub use suite::{Step, StepEntry, StepResolver, Suite, SuiteFile, Test};
 pub use synth::Blueprint;
 
 /// Rises whenever the same job would give another result, so that results are never mixed.
-pub const ENGINE_VERSION: u32 = 2;
+pub const ENGINE_VERSION: u32 = 3;
 
 /// One of our own names as users may type it: in any letter case, and with `_` for `-`.
 fn keyword(text: &str) -> String {

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::invalid;
-use crate::prove::{Interner, all_arguments, relevant_slots};
+use crate::program::all_arguments;
+use crate::prove::{Interner, relevant_slots};
 use crate::{Result, Shown, Subject, Test};
 
 const MAX_INPUTS: u128 = 4096;

@@ -18,7 +18,7 @@ pub use tracer::Tracer;
 use crate::complete::FaultDomain;
 use crate::error::invalid;
 use crate::program::{self, Program};
-use crate::prove::{Cache, Reach};
+use crate::prove::{Cache, Prior, Reach};
 use crate::simulate::{Code, Fault, Simulator};
 use crate::{Budget, Element, Mutants, Oracle, Result, Subject, Suite, Test, score};
 
@@ -204,7 +204,21 @@ impl Targets {
 
     /// What is known about the probed targets, worked out on first use.
     pub(crate) fn reach(&self, budget: &Budget) -> Result<&Reach> {
-        self.reach.get(|| Reach::new(&self.program, &self.code, self.probed, budget))
+        self.reach.get(|| Reach::new(&self.program, &self.code, self.prior(budget)?, budget))
+    }
+
+    fn prior(&self, budget: &Budget) -> Result<Prior> {
+        let mut all = Prior::none(self.probed);
+        for (first, family) in &self.families {
+            let Some(own) = family.prior(budget)? else { continue };
+            let number = |target: usize| match &self.kept {
+                Some(kept) => kept.binary_search(&((first + target) as u32)).ok(),
+                None => Some(first + target),
+            };
+            all.infeasible.extend(own.infeasible.ones().filter_map(number));
+            all.is_vast |= own.is_vast;
+        }
+        Ok(all)
     }
 
     /// Adds the mutant targets that these tests kill. It does nothing for other criteria.

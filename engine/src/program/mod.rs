@@ -4,6 +4,7 @@
 //! criterion adds probes to it; a mutant is a patch on it.
 
 mod chart;
+mod distinct;
 mod lower;
 mod patch;
 
@@ -14,6 +15,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use statemill_model::{BinaryOp, UnaryOp};
 
+pub(crate) use distinct::{FEW, all_arguments};
 pub(crate) use lower::{Lowering, check_size, lower, model_slots};
 pub(crate) use patch::Patch;
 
@@ -146,6 +148,7 @@ pub(crate) struct Program {
     pub guards: Vec<Term>,
     pub blocks: Vec<Vec<Action>>,
     pub symbols: IndexSet<String, FxBuildHasher>,
+    pub distinct: distinct::Distinct,
 }
 
 impl Rule {
@@ -171,6 +174,11 @@ impl Program {
     #[inline]
     pub fn cell(&self, cell: usize) -> &[Rule] {
         self.cells.get(&cell).map_or(&[], |at| &self.rules[at.start as usize..at.end as usize])
+    }
+
+    /// The work of one step, which is 1 unless there are dozens of ghosts to keep up.
+    pub fn step_work(&self) -> u64 {
+        1 + self.slots.iter().filter(|slot| slot.role == Role::Ghost).count() as u64 / 32
     }
 
     /// Each machine of the context, with the inputs that each of its states offers.
@@ -229,6 +237,23 @@ impl Term {
         match operand {
             Term::Const(value) => Term::Const(op.apply(value)),
             _ => Term::Unary(op, Box::new(operand)),
+        }
+    }
+
+    /// `None` is a division by zero. A missing argument counts as 0.
+    pub fn evaluate(&self, config: &[i64], args: &[i64]) -> Option<i64> {
+        let value = |term: &Term| term.evaluate(config, args);
+        match self {
+            Term::Const(constant) => Some(*constant),
+            Term::Slot(slot) => Some(config[*slot]),
+            Term::Arg(index) => Some(args.get(*index).copied().unwrap_or(0)),
+            Term::Unary(op, operand) => Some(op.apply(value(operand)?)),
+            Term::Binary(op, left, right) => match (op, value(left)?) {
+                (BinaryOp::And, 0) => Some(0),
+                (BinaryOp::Or, left) if left != 0 => Some(left),
+                (_, left) => op.apply(left, value(right)?),
+            },
+            Term::Table(entries, slot) => Some(entries[config[*slot] as usize]),
         }
     }
 

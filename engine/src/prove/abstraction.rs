@@ -149,7 +149,7 @@ impl Abstraction {
                     if system.mutant.is_none() {
                         self.consults.note_step(node, input, &path.consulted);
                     }
-                    self.graph.link(node, to, label, &mut path.hits, since);
+                    self.graph.link(node, to, || label, &mut path.hits, since);
                 }
             });
         self.gave_up |= followed.is_err();

@@ -1,10 +1,12 @@
 //! Runs the original and a mutant side by side on the simulator, and searches for a difference.
 
+use smallvec::SmallVec;
+
 use super::graph::Interner;
 use super::moves;
 use super::space::Config;
 use super::system::System;
-use crate::program::{Patch, Program};
+use crate::program::{Patch, Program, Role};
 use crate::simulate::{Code, Simulator, same};
 use crate::{Oracle, Shown, Step, Test};
 
@@ -54,6 +56,8 @@ pub(crate) struct Duel<'a> {
     pub work: u64,
     /// What the two may show in a step without it counting as a kill. A search does not go past it.
     pub spared: Vec<[Shown; 2]>,
+    /// Unless it is empty, a search calls only these machines, and those in which the two differ.
+    pub focus: Vec<usize>,
     program: &'a Program,
     weak: bool,
     all_relevant: Vec<bool>,
@@ -83,7 +87,7 @@ impl<'a> Duel<'a> {
         Self {
             work: 0,
             spared: Vec::new(),
-
+            focus: Vec::new(),
             program,
             weak: oracle == Oracle::Weak,
             all_relevant: vec![true; program.slots.len()],
@@ -153,10 +157,14 @@ impl<'a> Duel<'a> {
             .unwrap_or((Round::Same, test.len()))
     }
 
+    pub fn steps_to_kill(&mut self, test: &Test) -> Option<usize> {
+        let (round, steps) = self.replay(test);
+        (round == Round::Killed).then_some(steps)
+    }
+
     /// A test up to its first step that kills the mutant, if it has one.
     pub fn killing_part(&mut self, mut test: Test) -> Option<Test> {
-        let (Round::Killed, steps) = self.replay(&test) else { return None };
-        test.truncate(steps);
+        test.truncate(self.steps_to_kill(&test)?);
         Some(test)
     }
 
@@ -232,6 +240,9 @@ impl<'a> Duel<'a> {
         if only.is_none() {
             self.system(patch).inputs(|slot| (from[slot], from[slot]), inputs);
         }
+        if !self.focus.is_empty() {
+            self.narrow(from, inputs);
+        }
         for &input in inputs.iter() {
             let mut work = 0;
             self.exhaustive &=
@@ -247,6 +258,19 @@ impl<'a> Duel<'a> {
             }
         }
         None
+    }
+
+    fn narrow(&mut self, pair: &[i64], inputs: &mut Vec<usize>) {
+        let (program, (own, other)) = (self.program, pair.split_at(pair.len() / 2));
+        let mut machines = SmallVec::<[usize; 8]>::from_slice(&self.focus);
+        for slot in (0..own.len()).filter(|&slot| own[slot] != other[slot]) {
+            match program.slots[slot].role {
+                Role::State(machine) | Role::Variable(machine, _) => machines.push(machine),
+                Role::Ghost | Role::Chart => return,
+            }
+        }
+        inputs.retain(|&input| machines.contains(&program.ports[input].machine));
+        self.exhaustive = false;
     }
 
     fn system<'s>(&'s self, patch: &'s Patch) -> System<'s> {
@@ -284,7 +308,7 @@ impl<'a> Duel<'a> {
     }
 
     fn kill(&self, mut link: Link, last: Step) -> Finding {
-        let mut steps = smallvec::SmallVec::<[Step; 8]>::from_slice(&[last]);
+        let mut steps = SmallVec::<[Step; 8]>::from_slice(&[last]);
         loop {
             match link {
                 Link::Pair(pair) => {

@@ -10,9 +10,9 @@ use std::sync::OnceLock;
 use super::abstraction::{self, Abstraction, Plan};
 use super::cache::Cache;
 use super::duel::{Duel, Finding, Limits, Origin};
+use super::extent::{ARGUMENTS, Abstractions, Extent, plans};
 use super::graph::{Consults, ROOT, Tree};
 use super::precision::Focus;
-use super::reach::{ARGUMENTS, Extent, plans};
 use super::space::{Config, Explorer, Space};
 use super::symbolic::Path;
 use super::system::{System, relevant_slots};
@@ -35,7 +35,7 @@ pub enum Verdict {
 pub(super) struct Explored {
     extent: Extent,
     spaces: [Cache<(Space, Tree)>; 2],
-    abstractions: OnceLock<Vec<(Plan, Cache<Abstraction>)>>,
+    abstractions: OnceLock<Abstractions>,
 }
 
 impl Explored {

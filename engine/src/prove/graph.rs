@@ -1,11 +1,10 @@
 //! What an exploration found: configurations or regions, and the steps between them.
 
-use std::hash::Hasher;
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use hashbrown::HashTable;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 
 use crate::program::{Patch, Program, START};
 use crate::simulate::same;
@@ -48,29 +47,29 @@ impl Graph {
         &self.hits[edge.hits.start as usize..edge.hits.end as usize]
     }
 
-    /// Adds an edge unless one of the node's edges from `since` on does the same. Returns whether it did.
+    /// Adds an edge unless one of the node's edges from `since` on does the same.
     #[inline]
     pub fn link(
         &mut self,
         from: u32,
         to: u32,
-        label: u32,
+        label: impl FnOnce() -> u32,
         hits: &mut Vec<u32>,
         since: usize,
-    ) -> bool {
+    ) {
         if hits.len() > 1 {
             hits.sort_unstable();
             hits.dedup();
         }
         let is_it = |edge: &Edge| edge.to == to && same(self.hits(edge), hits);
         if from == to && hits.is_empty() || self.out[from as usize][since..].iter().any(is_it) {
-            return false;
+            return;
         }
         let start = self.hits.len() as u32;
         self.hits.extend_from_slice(hits);
         hits.iter().for_each(|&target| self.reached.insert(target as usize));
-        self.out[from as usize].push(Edge { to, label, hits: start..self.hits.len() as u32 });
-        true
+        let hits = start..self.hits.len() as u32;
+        self.out[from as usize].push(Edge { to, label: label(), hits });
     }
 
     pub fn edges(&self) -> impl Iterator<Item = (u32, &Edge)> {
@@ -167,11 +166,14 @@ pub(crate) struct Interner {
     table: HashTable<(u32, u32)>,
 }
 
+/// Most words are small, so four share a multiplication. A general hasher takes one for each.
 #[inline]
 fn hash(config: &[i64]) -> u32 {
-    let mut hasher = FxHasher::default();
-    config.iter().for_each(|&word| hasher.write_i64(word));
-    hasher.finish() as u32
+    let mix = |hash: u64| (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let pack = |words: &[i64]| words.iter().fold(0, |all: u64, &w| all.rotate_left(16) ^ w as u64);
+    let (fours, rest) = config.as_chunks::<4>();
+    let hash = fours.iter().fold(pack(rest), |hash, words| mix(hash) ^ pack(words));
+    (mix(mix(hash)) >> 32) as u32
 }
 
 /// The table reads both ends of a hash.
@@ -220,7 +222,7 @@ impl Interner {
     pub fn clear(&mut self) {
         self.words.clear();
         // Clearing costs the table's capacity, which one large search must not impose on the rest.
-        if self.table.capacity() > 1024 {
+        if self.table.capacity() > 8192 {
             self.table = HashTable::new()
         } else {
             self.table.clear()

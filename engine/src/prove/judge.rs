@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::cache::Cache;
 use super::duel::{Duel, Round};
 use super::equivalence::{Comparer, Explored, Verdict};
+use super::extent::Extent;
 use super::parts::{Helm, Parts, never_runs_too_long};
 use super::proofs::Killability;
 use super::walks::{Walker, shorten};
@@ -41,7 +42,9 @@ struct Divided {
 impl Divided {
     fn of(subject: &Subject, budget: &Budget) -> Result<Option<Self>> {
         let program = subject.program();
-        let Some(parts) = Parts::of(program, subject.code(), 0, [DIVIDED_FROM; 2], budget)? else {
+        let Some(parts) =
+            Parts::of(program, subject.code(), 0, [DIVIDED_FROM; 2], Extent::Unit, budget)?
+        else {
             return Ok(None);
         };
         let work = (300 * program.rules.len() as u64).clamp(5_000, 1_000_000);
@@ -149,7 +152,7 @@ impl<'a> Judge<'a> {
         };
         Ok(match verdict {
             Verdict::Killable(test) if needs_witness => {
-                Verdict::Killable(shorten(test, &mut self.whole.duel))
+                Verdict::Killable(shorten(test, |trial| self.whole.duel.steps_to_kill(trial)))
             }
             verdict => verdict,
         })
@@ -204,14 +207,15 @@ impl<'a> Judge<'a> {
 fn make_visible(subject: &Subject, test: Test, inputs: &[usize], duel: &mut Duel) -> Option<Test> {
     const TRIES: usize = 400;
     let mut walker = Walker::new(subject.program(), subject.simulator(), 0);
+    walker.inputs = inputs.to_vec();
     let last = test.len().checked_sub(1).filter(|_| !inputs.is_empty());
     let trials = (0..TRIES).map_while(|tried| {
         let mut trial = test.prefix(last?);
         walker.simulator.run(&trial, &mut ()).ok()?;
-        walker.extend(&mut trial, inputs, tried % 61);
+        walker.extend(&mut trial, tried % 61);
         trial.push(test.step(last?));
         if walker.simulator.step(test.step(last?), &mut ()).is_ok() {
-            walker.extend(&mut trial, inputs, 20);
+            walker.extend(&mut trial, 20);
         }
         Some(trial)
     });

@@ -1,14 +1,12 @@
 //! Chooses the arguments to try for an input in a concrete configuration.
 
 use super::arithmetic::{Prefer, Solution};
-use super::reach::ARGUMENTS;
+use super::extent::ARGUMENTS;
 use super::symbolic::{self, End, Path};
 use super::system::System;
-use crate::program::Program;
+use crate::program::{FEW, Program, all_arguments};
 use crate::{Step, Test};
 
-/// Up to this many combinations of arguments are simply all tried.
-const FEW: u128 = 24;
 /// Where the paths are too many to follow, this many are: it takes less than giving up did.
 const TANGLED: u128 = 1 << 16;
 
@@ -43,6 +41,14 @@ pub(super) fn choose(
 ) -> bool {
     let ranges = &system.program.ports[input].ranges;
     moves.truncate(0);
+    if ranges.is_empty() {
+        moves.push(Step { input, args: &[] });
+        return true;
+    }
+    if let Some(calls) = system.distinct_calls(config, input) {
+        moves.extend(calls, 0..calls.len());
+        return true;
+    }
     if all_arguments(input, ranges, FEW, moves) {
         return true;
     }
@@ -97,25 +103,4 @@ fn represent(
         }
     }
     one_outcome
-}
-
-/// Appends a call for each combination of arguments, unless they are more than `most`.
-#[inline]
-pub(crate) fn all_arguments(
-    input: usize,
-    ranges: &[(i64, i64)],
-    most: u128,
-    moves: &mut Test,
-) -> bool {
-    let sizes = ranges.iter().map(|&(low, high)| u128::from(high.abs_diff(low)) + 1);
-    if sizes.fold(1, u128::saturating_mul) > most {
-        return false;
-    }
-    let mut args: smallvec::SmallVec<[i64; 4]> = ranges.iter().map(|range| range.0).collect();
-    loop {
-        moves.push(Step { input, args: &args });
-        let Some(at) = (0..args.len()).rfind(|&at| args[at] < ranges[at].1) else { return true };
-        args[at] += 1;
-        (at + 1..args.len()).for_each(|later| args[later] = ranges[later].0);
-    }
 }

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 use statemill_model::{BinaryOp, Expr, Transition, Type, UnaryOp, sm};
 
-use super::reach::Reach;
+use super::reach::{Prior, Reach};
 use crate::cover::Probes;
 use crate::program::{self, Action, Lowering, Term};
 use crate::simulate::Code;
@@ -69,7 +69,12 @@ impl Reasons {
         let program = program::lower(subject, &builder.probes);
         Ok(Self {
             needs,
-            reach: Reach::new(&program, &Code::new(&program), builder.targets, budget)?,
+            reach: Reach::new(
+                &program,
+                &Code::new(&program),
+                Prior::none(builder.targets),
+                budget,
+            )?,
         })
     }
 

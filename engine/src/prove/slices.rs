@@ -18,6 +18,7 @@ pub(super) struct Slices<'a> {
     /// For each ghost its slice, from 1. Slice 0 has the hits that read no ghost.
     slice_of: Vec<usize>,
     pub len: usize,
+    pub are_shared: bool,
 }
 
 impl<'a> Slices<'a> {
@@ -36,7 +37,12 @@ impl<'a> Slices<'a> {
         for ghost in (0..program.slots.len()).filter(|&slot| is_ghost(program, slot)) {
             slice_of[ghost] = 1 + roots.insert_full(groups.find(ghost)).0 % MAX_SLICES;
         }
-        Self { program, slice_of, len: 1 + roots.len().min(MAX_SLICES) }
+        Self {
+            program,
+            slice_of,
+            len: 1 + roots.len().min(MAX_SLICES),
+            are_shared: roots.len() > MAX_SLICES,
+        }
     }
 
     /// The program of one slice, and the targets that it may hit.

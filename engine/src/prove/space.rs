@@ -19,6 +19,8 @@ pub(crate) struct Space {
     pub graph: Graph,
     /// An edge's label is its step's position here. The start's is a placeholder.
     pub steps: Test,
+    /// Numbers the steps, so that edges share them and they stay in the processor's cache.
+    labels: Interner,
     pub work: u64,
     pub(super) consults: Option<Consults>,
     /// Node `n` has configuration `n - 1`, of which only the `live` slots are kept. The others are 0.
@@ -45,6 +47,7 @@ pub(crate) struct Explorer<'a> {
     key: Vec<i64>,
     inputs: Vec<usize>,
     moves: Test,
+    step_work: u64,
 }
 
 #[derive(Default)]
@@ -75,6 +78,7 @@ impl Space {
         Self {
             graph: Graph::new(targets),
             steps: Test::with_arity(program.arity),
+            labels: Interner::new(1 + program.arity),
             work: 0,
             consults: None,
             configs: Interner::new(live.len()),
@@ -128,6 +132,11 @@ impl Space {
         self.exhaustive && self.unexpanded == 0
     }
 
+    /// Whether it lacks configurations only because they are too many.
+    pub fn is_sample(&self) -> bool {
+        self.exhaustive && self.unexpanded > 0
+    }
+
     /// The test that follows edges from the root, of which the first is the start.
     pub fn test(&self, labels: &[u32]) -> Test {
         let mut test = self.steps.emptied();
@@ -148,18 +157,23 @@ impl Space {
 impl<'a> Explorer<'a> {
     pub fn new(space: Space, program: &'a Program, simulator: Simulator<&'a Code>) -> Self {
         let (moves, seen) = (space.steps.emptied(), Seen::default());
-        Self { space, program, simulator, seen, key: Vec::new(), inputs: Vec::new(), moves }
+        let (key, inputs, step_work) = (Vec::new(), Vec::new(), program.step_work());
+        Self { space, program, simulator, seen, key, inputs, moves, step_work }
     }
 
     /// Explores until nothing is left, or `enough` says so.
-    pub fn explore(&mut self, budget: &Budget, enough: impl Fn(&Space) -> bool) -> Result<()> {
+    pub fn explore(
+        &mut self,
+        budget: &Budget,
+        mut enough: impl FnMut(&Space) -> bool,
+    ) -> Result<()> {
         for turn in 0.. {
             let space = &mut self.space;
             if space.unexpanded == 0 || turn > 0 && enough(space) {
                 break;
             }
             budget.poll()?;
-            budget.afford(space.nodes() * (8 * space.live.len() + 80) + space.steps.len() * 48)?;
+            budget.afford(space.nodes() * (8 * space.live.len() + 300) + space.steps.len() * 48)?;
             let novel = (turn % 2 == 1).then(|| space.queues[1].pop_front()).flatten();
             if let Some(node) = novel.or_else(|| space.queues[0].pop_front()) {
                 self.expand(node);
@@ -208,8 +222,8 @@ impl<'a> Explorer<'a> {
     /// Simulates a step, or the start, and records its edge. `None` is a fault.
     #[inline]
     fn take(&mut self, from: u32, config: &[i64], step: Option<Step>, since: usize) -> Option<u32> {
-        let Self { space, simulator, seen, program, key, .. } = self;
-        space.work += 1;
+        let Self { space, simulator, seen, program, key, step_work, .. } = self;
+        space.work += *step_work;
         seen.hits.clear();
         seen.cells.clear();
         let outcome = match step {
@@ -231,9 +245,19 @@ impl<'a> Explorer<'a> {
         if let Some(consults) = &mut space.consults {
             consults.note_step(from, step.map(|step| step.input), &seen.cells);
         }
-        if space.graph.link(from, to, space.steps.len() as u32, &mut seen.hits, since) {
-            space.steps.push(step.unwrap_or(Step { input: 0, args: &[] }));
-        }
+        let Space { graph, steps, labels, .. } = space;
+        let label = || {
+            let step = step.unwrap_or(Step { input: 0, args: &[] });
+            key.clear();
+            key.extend([step.input as i64].iter().chain(step.args));
+            key.resize(1 + program.arity, 0);
+            let (label, is_new) = labels.intern(key);
+            if is_new {
+                steps.push(step);
+            }
+            label
+        };
+        graph.link(from, to, label, &mut seen.hits, since);
         Some(to)
     }
 }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use statemill_model::BinaryOp;
 
+use crate::Test;
 use crate::program::{Action, Patch, Program, Role, Term};
 
 /// With a mutant, a configuration is the original's slots followed by the mutant's.
@@ -27,6 +28,20 @@ impl<'a> System<'a> {
 
     pub fn is_relevant(&self, slot: usize) -> bool {
         self.relevant[slot % self.relevant.len()]
+    }
+
+    /// [`Program::distinct_calls`], unless a mutant takes the input by other rules than the original.
+    #[inline]
+    pub fn distinct_calls(&self, config: &[i64], input: usize) -> Option<&'a Test> {
+        let (program, port) = (self.program, &self.program.ports[input]);
+        let machine = &program.machines[port.machine];
+        let state = config[machine.slot];
+        let cell = machine.column(Some(port.op)) + state as usize;
+        let departs = |patch: &Patch| {
+            config[program.slots.len() + machine.slot] != state
+                || patch.changed_cells().any(|changed| changed == cell)
+        };
+        program.distinct_calls(cell).filter(|_| !self.mutant.is_some_and(departs))
     }
 
     /// The inputs that some rule answers, given the least and greatest value of each slot.

@@ -93,6 +93,20 @@ fn three_components_with_data_leave_no_target_unknown() {
 }
 
 #[test]
+fn pairs_of_mappings_into_two_components_are_nearly_all_decided() {
+    let model = Blueprint { components: 3, states: 8, transitions: 20 }.synthesise(4).unwrap();
+    let (subject, budget) = (Subject::new(model.into(), None).unwrap(), Budget::unlimited());
+    let [singles, pairs] = ["k8", "mapping-pairs"].map(|criterion| targets(&subject, criterion));
+    let [of_singles, of_pairs] =
+        [&singles, &pairs].map(|own| prove::targets(&subject, own, &budget).unwrap());
+    assert!(!of_singles.infeasible.is_empty());
+    assert_eq!(of_pairs.reachable(), of_singles.reachable().pow(2));
+    assert!(of_pairs.unknown.len() < pairs.len() / 10, "{}", of_pairs.unknown.len());
+    let cost = auto_with(&subject, &pairs, &[], 0, None).cost;
+    assert!(cost < 15 * of_pairs.reachable() as u64, "{cost}");
+}
+
+#[test]
 fn three_components_with_data_leave_no_mutant_unknown() {
     let subject = synthetic(1);
     let mutants = mutants(&subject, "all");

@@ -29,7 +29,9 @@ pub fn tally(seeds: u64, data: Data, check: impl Fn(u64, &str, Subject) -> Tally
 }
 
 pub fn check_targets(seed: u64, text: &str, subject: Subject) -> Tally {
-    let criterion = ["transitions", "transition-pairs", "k8", "states"][seed as usize % 4];
+    let criteria =
+        ["transitions", "transition-pairs", "k8", "states", "transition-pairs", "mapping-pairs"];
+    let criterion = criteria[seed as usize % 6];
     let (targets, budget) = (targets(&subject, criterion), Budget::unlimited());
     let proofs = prove::targets(&subject, &targets, &budget).unwrap();
     let feasible = exhaustive::feasible_routes(&subject, criterion);

@@ -6,9 +6,10 @@ use statemill_model::{BinaryOp, sm};
 use super::classes::Split;
 use super::mappings::{Mapping, mappings, on_mappings};
 use super::terms::{holds, lower, when};
-use super::{Family, Listed, Probes};
+use super::{Family, Listed, Probes, check_size};
 use crate::program::{Action, Term};
-use crate::{Element, Result, Subject};
+use crate::prove::Prior;
+use crate::{Budget, Element, Result, Subject, Targets};
 
 fn name(subject: &Subject, mapping: &Mapping) -> String {
     let [invoking, invoked] = mapping.route().map(|element| subject.name(element));
@@ -29,10 +30,16 @@ fn by_caller(
 }
 
 /// Target `second × mappings + first`.
-struct Pairs(Vec<Mapping>);
+struct Pairs {
+    mappings: Vec<Mapping>,
+    /// Of `k8`, whose probes leave the called components apart, and each mapping's target there.
+    singles: Targets,
+    single_of: Vec<usize>,
+}
 
 pub(super) fn pairs(subject: &Subject, probes: &mut Probes) -> Result<Box<dyn Family>> {
     let all = mappings(subject);
+    check_size(all.len(), 2_000, "mappings")?;
     // The latest mapping, counting from 1.
     let latest = probes.ghost(all.len());
     on_mappings(subject, &all, probes, |probes, caller, mappings| {
@@ -45,18 +52,27 @@ pub(super) fn pairs(subject: &Subject, probes: &mut Probes) -> Result<Box<dyn Fa
             ]
         })
     });
-    Ok(Box::new(Pairs(all)))
+    let singles = Targets::new(subject, &"k8".parse()?, &Default::default())?;
+    let routes =
+        (0..singles.len()).map(|single| (singles.routes(subject, single).remove(0), single));
+    let by_route = FxHashMap::from_iter(routes);
+    let single_of = all.iter().map(|mapping| by_route[&mapping.route()[..]]).collect();
+    Ok(Box::new(Pairs { mappings: all, singles, single_of }))
 }
 
 impl Pairs {
+    fn numbers(&self, target: usize) -> [usize; 2] {
+        [target % self.mappings.len(), target / self.mappings.len()]
+    }
+
     fn pair(&self, target: usize) -> [&Mapping; 2] {
-        [target % self.0.len(), target / self.0.len()].map(|mapping| &self.0[mapping])
+        self.numbers(target).map(|mapping| &self.mappings[mapping])
     }
 }
 
 impl Family for Pairs {
     fn len(&self) -> usize {
-        self.0.len() * self.0.len()
+        self.mappings.len() * self.mappings.len()
     }
 
     fn name(&self, subject: &Subject, target: usize) -> String {
@@ -65,6 +81,16 @@ impl Family for Pairs {
 
     fn routes(&self, _: &Subject, target: usize) -> Vec<Vec<Element>> {
         vec![self.pair(target).map(Mapping::route).concat()]
+    }
+
+    fn prior(&self, budget: &Budget) -> Result<Option<Prior>> {
+        let singles = self.singles.reach(budget)?;
+        let never_occurs = |mapping: usize| singles.infeasible[self.single_of[mapping]];
+        let pairs =
+            (0..self.len()).filter(|&pair| self.numbers(pair).into_iter().any(never_occurs));
+        let mut prior = Prior { is_vast: singles.is_vast(), ..Prior::none(self.len()) };
+        prior.infeasible.extend(pairs);
+        Ok(Some(prior))
     }
 }
 

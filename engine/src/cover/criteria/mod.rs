@@ -17,7 +17,8 @@ mod terms;
 
 use super::Probes;
 use crate::error::invalid;
-use crate::{Element, Result, Subject};
+use crate::prove::Prior;
+use crate::{Budget, Element, Result, Subject};
 
 /// The targets of one criterion on one subject. They are numbered, and described on demand.
 pub(crate) trait Family: Send + Sync {
@@ -27,6 +28,11 @@ pub(crate) trait Family: Send + Sync {
 
     /// The ways to cover a target. Each lists the drawn elements that it passes, in order.
     fn routes(&self, subject: &Subject, target: usize) -> Vec<Vec<Element>>;
+
+    /// What follows for its targets from the proofs of a weaker criterion, if it knows one.
+    fn prior(&self, _budget: &Budget) -> Result<Option<Prior>> {
+        Ok(None)
+    }
 }
 
 pub(super) struct Kind {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::generate::Job;
 use crate::mutate::Patcher;
-use crate::program::{Patch, Program};
+use crate::program::{Action, Patch, Program, Rule};
 use crate::prove::{Duel, Finding, Judge, Limits, Origin, Round, Verdict};
 use crate::score::Scorer;
 use crate::{Budget, Mutants, Random, Result, Subject, Test};
@@ -17,6 +17,8 @@ use crate::{Budget, Mutants, Random, Result, Subject, Test};
 const MAX_LENGTH: usize = 400;
 /// How many mutants compete for each extension.
 const RIVALS: usize = 12;
+/// The work of searching for an extension, for each unit of effort.
+const SEARCH: u64 = 100;
 
 struct Hunt<'a> {
     subject: &'a Subject,
@@ -32,6 +34,8 @@ struct Hunt<'a> {
     claimed: Vec<u32>,
     reset_cost: u64,
     max_length: usize,
+    /// Of one search.
+    work: u64,
 }
 
 /// Adds tests for the mutants that `tests` leave alive. Returns the work done.
@@ -53,6 +57,7 @@ pub(super) fn extend(
         settled: vec![false; mutants.len()],
         by_state: FxHashMap::default(),
         claimed: Vec::new(),
+        work: SEARCH * generator.count("effort").max(1),
         reset_cost: generator.reset_cost(),
         max_length: generator.max_length().unwrap_or(usize::MAX).min(MAX_LENGTH),
     };
@@ -98,6 +103,31 @@ fn departures<'a>(
 ) -> impl Iterator<Item = (usize, usize)> + 'a {
     let places = patch.changed_cells().filter_map(|cell| program.place(cell)).take(2);
     places.map(|place| (place.machine, place.state))
+}
+
+/// The machines whose inputs a mutant changes, and those that it then calls differently. `None` if
+/// it changes what no input reaches directly, which any machine may lead to.
+fn involved(program: &Program, patch: &Patch) -> Option<Vec<usize>> {
+    let mut machines = Vec::new();
+    for cell in patch.changed_cells() {
+        machines.push(program.ports[program.place(cell)?.input?].machine);
+        let callees = |rules: &[Rule]| {
+            let mut calls = Vec::new();
+            for rule in rules {
+                Action::visit(patch.block(program, rule.effect), &mut |action| {
+                    if let Action::Call { machine, .. } = action {
+                        calls.push((*machine, action));
+                    }
+                });
+            }
+            calls
+        };
+        let [own, other] = [program.cell(cell), patch.cell(program, cell)].map(callees);
+        if own != other {
+            machines.extend(own.iter().chain(&other).map(|call| call.0));
+        }
+    }
+    Some(machines)
 }
 
 /// Tests made late kill many mutants of those made early. Scored in reverse, some kill nothing new.
@@ -188,7 +218,8 @@ impl Hunt<'_> {
         let depth = worthwhile.min(self.max_length - test.len()) as u32;
         let configs = self.duel.configs().into_iter().flatten().copied().collect();
         let origin = Origin { name: 0, configs, input: None };
-        let limits = Limits { work: 3_000, arguments: 48, past_rejoining: true, depth };
+        let limits = Limits { work: self.work, arguments: 48, past_rejoining: true, depth };
+        self.duel.focus = involved(self.subject.program(), patch).unwrap_or_default();
         if let Finding::Kill(_, steps) = self.duel.search(patch, std::iter::once(origin), limits) {
             *best = Some(steps);
         }

@@ -64,7 +64,7 @@ impl<'a> Lookahead<'a> {
         random: &mut Random,
     ) -> Test {
         let Self { work, program, relevant, simulator, control, width } = self;
-        let mut steps = Test::with_arity(program.arity);
+        let (mut steps, step_work) = (Test::with_arity(program.arity), program.step_work());
         let (mut configs, mut kept) = (from.to_vec(), vec![Branch::default()]);
         let (mut calls, mut hits) = (Calls::new(program, relevant), Hits::default());
         let (mut level, mut best, mut idle) = (0..1, 0, 0);
@@ -78,7 +78,7 @@ impl<'a> Lookahead<'a> {
                     let calls = calls.of(&config, input, work);
                     let first = random.below(calls.len().max(1));
                     for step in (first..calls.len()).chain(0..first).map(|at| calls.step(at)) {
-                        *work += 1;
+                        *work += step_work;
                         hits.0.clear();
                         simulator.restore(&config);
                         let Ok(is_taken) = simulator.step(step, &mut hits) else { continue };

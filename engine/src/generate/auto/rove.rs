@@ -4,19 +4,21 @@ use fixedbitset::FixedBitSet;
 
 use super::lookahead::Lookahead;
 use crate::generate::Job;
-use crate::prove::{Explorer, Helm, Parts, Space, View};
+use crate::prove::{Explorer, Helm, Parts, Space, View, Walker};
 use crate::simulate::{Code, Simulator};
 use crate::{Budget, Hits, Random, Result, Test};
 
 /// About how many real steps it takes to have a message sent: by any transition, and by a certain one.
 const MESSAGE: [u32; 2] = [3, 7];
 const QUEUES: usize = 8;
-/// How many edges all searches may look at for each target, and each search after that.
-const EDGES: (usize, usize) = (10_000, 4_000);
+/// How many edges all searches may look at for each target and unit of effort, and each search after that.
+const EDGES: (usize, usize) = (1_000, 4_000);
 /// The most work of looking ahead, for each target and unit of effort.
 const LOOKING: u64 = 200;
-/// How much new exploring one search may do.
-const NEW_WORK: u64 = 1_000;
+/// How much new exploring all searches may do for each target, and one search.
+const NEW_WORK: (u64, u64) = (500, 1_000);
+/// The work of straying, for each unit of effort: in all for each target, and at one time.
+const STRAYING: (u64, u64) = (200, 2_000);
 /// After so many plans in a row that could not be carried out, a test ends.
 const FAILURES: usize = 3;
 
@@ -48,6 +50,7 @@ pub(super) struct Rover<'a> {
     simulator: Simulator<&'a Code>,
     wanted: FixedBitSet,
     edges_left: usize,
+    new_work_left: u64,
     random: Random,
 }
 
@@ -71,7 +74,8 @@ impl<'a> Rover<'a> {
             scouts: views.map(scout).collect(),
             helm: parts.helm(),
             simulator: job.targets.simulator(),
-            edges_left: EDGES.0 * wanted.count_ones(..),
+            edges_left: EDGES.0 * job.generator.count("effort") as usize * wanted.count_ones(..),
+            new_work_left: NEW_WORK.0 * wanted.count_ones(..) as u64,
             wanted,
             random: Random::new(job.seed),
         }
@@ -91,20 +95,33 @@ impl<'a> Rover<'a> {
         let mut ahead =
             Lookahead::new(&job.targets.program, job.targets.simulator(), effort as usize);
         let allowed = effort * LOOKING * witnesses.len() as u64;
+        // Where a view is a mere sample, most ways are not in it, and random walks find them.
+        let mut walker = Walker::new(&job.targets.program, job.targets.simulator(), job.seed);
+        let is_sampled = self.scouts.iter().any(|scout| scout.view.reach.space.is_sample());
+        let may_stray = u64::from(is_sampled) * effort * STRAYING.0 * witnesses.len() as u64;
         for (target, hit) in witnesses {
             while self.wanted[target] {
                 budget.poll()?;
                 let afresh = tree.depth(hit.0) as u64 + job.generator.reset_cost();
                 let room = tests.last().map_or(0, |test| max_length.saturating_sub(test.len()));
-                if let Some(test) = tests.last_mut().filter(|_| ahead.work < allowed) {
-                    let steps =
-                        ahead.steps(self.simulator.config(), &self.wanted, room, &mut self.random);
-                    if self.take(&steps, may_drop) {
-                        test.extend(&steps, 0..steps.len());
-                        continue;
+                let (worthwhile, config) = (room.min(afresh as usize), self.simulator.config());
+                let found = match tests.last() {
+                    Some(_) if ahead.work < allowed => {
+                        Some(ahead.steps(config, &self.wanted, room, &mut self.random))
                     }
+                    _ => None,
+                };
+                let found = found.filter(|steps| !steps.is_empty()).or_else(|| {
+                    let may = worthwhile > 0 && walker.work < may_stray;
+                    let steps =
+                        may.then(|| walker.stray(config, &self.wanted, effort * STRAYING.1))?;
+                    steps.filter(|steps| steps.len() <= worthwhile)
+                });
+                if let Some(steps) = found.filter(|steps| self.take(steps, may_drop)) {
+                    tests.last_mut().expect("a test was begun").extend(&steps, 0..steps.len());
+                    continue;
                 }
-                let plan = (failures < FAILURES).then(|| self.plan(afresh.min(room as u64) as u32));
+                let plan = (failures < FAILURES).then(|| self.plan(worthwhile as u32));
                 let Some(plan) = plan.flatten() else {
                     let witness = space.test_through(&tree, hit);
                     self.simulator.start(&mut ()).expect("targets exist only if the model starts");
@@ -126,7 +143,7 @@ impl<'a> Rover<'a> {
                 }
             }
         }
-        Ok((tests, ahead.work + self.helm.work()))
+        Ok((tests, ahead.work + walker.work + self.helm.work()))
     }
 
     /// Makes steps that do not fault, unless they hit nothing that is wanted or one is dropped in vain.
@@ -173,7 +190,7 @@ impl<'a> Rover<'a> {
     }
 
     fn search(&mut self, view: usize, limit: u32) -> Option<Plan> {
-        let Self { parts, wanted, edges_left, random, simulator, .. } = self;
+        let Self { parts, wanted, edges_left, new_work_left, random, simulator, .. } = self;
         let message = MESSAGE[usize::from(!self.scouts[view].view.program.carried.is_empty())];
         let Scout { explorer, clear, reached, searches, .. } = &mut self.scouts[view];
         let from = explorer.locate(simulator.config());
@@ -182,7 +199,7 @@ impl<'a> Rover<'a> {
         }
         *searches += 1;
         *edges_left = EDGES.1.max(*edges_left);
-        let work = explorer.space.work + NEW_WORK;
+        let work = explorer.space.work + NEW_WORK.1.min(*new_work_left);
         // The nodes of the next costs, round and round.
         let mut queues = [const { Vec::new() }; QUEUES];
         let (mut cost, mut queued) = (0_u32, 1);
@@ -200,7 +217,9 @@ impl<'a> Rover<'a> {
                 continue;
             }
             if explorer.space.work < work {
+                let before = explorer.space.work;
                 explorer.expand(node);
+                *new_work_left = new_work_left.saturating_sub(explorer.space.work - before);
                 reached.resize(explorer.space.graph.out.len(), Default::default());
             }
             let Space { graph, steps, .. } = &explorer.space;

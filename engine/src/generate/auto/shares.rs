@@ -80,7 +80,7 @@ fn without_data(parts: &Parts, view: &View, duties: &mut FixedBitSet) -> Graph {
     }
     for (from, to, hits) in edges {
         let known = graph.out[from as usize].len();
-        graph.link(from, to, 0, &mut hits.into_vec(), known);
+        graph.link(from, to, || 0, &mut hits.into_vec(), known);
     }
     graph
 }

@@ -6,8 +6,7 @@ use rustc_hash::FxBuildHasher;
 use super::ranges::{Range, Ranges};
 use super::units::Units;
 use crate::Test;
-use crate::program::{Action, NONE, Program, Term};
-use crate::prove::all_arguments;
+use crate::program::{Action, NONE, Program, Term, all_arguments};
 
 /// Up to this many combinations of arguments are a message each.
 const MOST_LISTED: u128 = 16;

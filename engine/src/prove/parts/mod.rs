@@ -25,9 +25,9 @@ use self::ranges::Ranges;
 use self::search::Size;
 pub(crate) use self::steer::Helm;
 use self::units::Units;
-use super::reach::{Extent, Reach};
+use super::extent::Extent;
+use super::reach::Reach;
 use super::slices::Slices;
-
 use crate::program::{Patch, Program};
 use crate::simulate::{Code, Simulator};
 use crate::{Budget, Result};
@@ -66,11 +66,12 @@ pub(crate) struct View {
 impl Parts {
     /// `None` unless the program divides, and has more configurations than a few for each target and
     /// `most`: the second figure if it [is spread](Parts::is_spread), and else the first.
-    pub fn of(
+    pub(super) fn of(
         program: &Program,
         code: &Code,
         targets: usize,
         most: [usize; 2],
+        extent: Extent,
         budget: &Budget,
     ) -> Result<Option<Self>> {
         let is_sliced = Slices::of(program).is_some();
@@ -107,7 +108,7 @@ impl Parts {
                 parts.units.of_machine[parts.channels.of_message(message).0.machine] == unit
             };
             parts.inboxes[unit] = sent.ones().filter(is_for_unit).map(|m| m as u32).collect();
-            parts.add_views(program, unit, &mut sent, budget)?;
+            parts.add_views(program, unit, extent, &mut sent, budget)?;
         }
         Ok(Some(parts))
     }
@@ -117,6 +118,7 @@ impl Parts {
         &mut self,
         program: &Program,
         unit: usize,
+        mut extent: Extent,
         sent: &mut FixedBitSet,
         budget: &Budget,
     ) -> Result<()> {
@@ -130,8 +132,14 @@ impl Parts {
             let messages = Vec::from_iter(own.ones().filter(|&hit| hit >= self.targets));
             own.remove_range(self.targets..);
             let (code, sends) = (Code::new(&program), !messages.is_empty());
-            let reach = Reach::of_some(&program, &code, &own, Extent::Unit, budget)?;
+            let own_extent =
+                if extent == Extent::Unit && !sends && slice > 0 { Extent::Slice } else { extent };
+            let reach = Reach::of_some(&program, &code, &own, own_extent, budget)?;
             let (graph, is_complete) = (&reach.space.graph, reach.space.is_complete());
+            // Where ghosts crowd the slices and one is too large, the others are too.
+            if slices.are_shared && reach.space.is_sample() && !own.is_subset(&graph.reached) {
+                extent = Extent::Sample;
+            }
             let possible =
                 |&hit: &usize| !is_complete || graph.reached[hit] || graph.hit_in_faults[hit];
             sent.extend(messages.into_iter().filter(possible).map(|hit| hit - self.targets));

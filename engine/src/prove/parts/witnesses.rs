@@ -20,6 +20,10 @@ impl View {
         budget: &Budget,
     ) -> Result<()> {
         self.follow_plans(real, helm, budget)?;
+        // A pursuit steers by distances, which a mere sample of the view does not give.
+        if self.reach.space.is_sample() {
+            return Ok(());
+        }
         let (space, limit, mut compass) = (&self.reach.space, helm.work() + PURSUITS, None);
         for target in self.own.intersection(&space.graph.reached) {
             if !real.space.graph.reached[target] && helm.work() < limit {

@@ -25,7 +25,7 @@ fn all_steps(subject: &Subject) -> Test {
 }
 
 /// The routes that a step passes, by the criterion's definition. `last` is each component's
-/// latest transition.
+/// latest transition, or the two of the latest mapping.
 pub fn passed(criterion: &str, events: &Events, last: &mut [Option<Element>]) -> Vec<Vec<Element>> {
     let taken = events.taken.iter();
     match criterion {
@@ -33,6 +33,14 @@ pub fn passed(criterion: &str, events: &Events, last: &mut [Option<Element>]) ->
         "transitions" => taken.map(|&(t, _)| vec![t]).collect(),
         "transition-pairs" => {
             taken.filter_map(|&(u, _)| Some(vec![last[u.component()].replace(u)?, u])).collect()
+        }
+        "mapping-pairs" => {
+            let across = taken.filter(|(u, by)| by.is_some_and(|t| t.component() != u.component()));
+            let pairs = across.filter_map(|&(u, by)| {
+                let [t, v] = [last[0].replace(by?), last[1].replace(u)];
+                Some(vec![t?, v?, by?, u])
+            });
+            pairs.collect()
         }
         _ => taken.filter_map(|&(u, by)| Some(vec![by?, u])).collect(),
     }

@@ -137,7 +137,14 @@ fn install(reader: &Reader, first: usize, c: usize, component: &Component, probe
         let most = entries.iter().map(|entries| entries.len()).max().unwrap_or(0);
         let nth =
             |n: usize| entries.iter().map(move |entries| entries.get(n).map(|entry| first + entry));
-        (0..most).map(|n| probes.hit_by(ghost, nth(n))).collect()
+        // Few states of a reader have many entries, so the others skip those hits.
+        let past = |n: usize| {
+            Term::Table(entries.iter().map(|own| i64::from(own.len() > n)).collect(), ghost)
+        };
+        let hits = |range: std::ops::Range<usize>| range.map(|n| probes.hit_by(ghost, nth(n)));
+        let many = (most > 2).then(|| Action::If(past(2), hits(2..most).collect(), Vec::new()));
+        let any = Action::If(past(0), hits(0..most.min(2)).chain(many).collect(), Vec::new());
+        Vec::from_iter((most > 0).then_some(any))
     };
     let mut on = |symbol, actions: &dyn Fn(&Probes) -> Vec<Action>| {
         let actions = actions(probes);

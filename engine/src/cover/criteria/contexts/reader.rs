@@ -4,10 +4,10 @@
 //! symbol may turn out to be, with the entries that the test has covered if it does, and reports an
 //! entry once all agree on it. Such states multiply, so each reader minds only some of the entries.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::table::{Symbol, Table};
 use crate::Result;
@@ -80,30 +80,44 @@ impl Builder<'_> {
     fn reader(&mut self, minded: Range<usize>, most: usize) -> Option<Reader> {
         let bit =
             |entry: usize| if minded.contains(&entry) { 1 << (entry - minded.start) } else { 0 };
-        let entries = |bits: u64| minded.clone().filter(|&entry| bits & bit(entry) != 0).collect();
+        let entries = |bits: u64| {
+            let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+            let rests = rests.take_while(|&rest| rest != 0);
+            rests.map(|rest| minded.start + rest.trailing_zeros() as usize).collect()
+        };
         let start = self.table.rows.iter().position(|row| row.symbol == Symbol::Start);
-        let mut states =
-            IndexSet::<Guesses>::from_iter([Vec::from_iter(start.map(|row| (row, bit(row))))]);
+        let mut states = IndexSet::<Guesses, FxBuildHasher>::from_iter([Vec::from_iter(
+            start.map(|row| (row, bit(row))),
+        )]);
         let (mut reads, mut endings) = (vec![Vec::new(); self.ops], Vec::new());
+        // The guesses after each op, and last those after the end.
+        let mut after = vec![Guesses::new(); self.ops + 1];
         while let Some(guesses) = states.get_index(endings.len()) {
-            let mut by_symbol = BTreeMap::<Symbol, Guesses>::new();
+            after.iter_mut().for_each(Vec::clear);
             for &(left, covered) in guesses {
                 for &(row, pair) in &self.rights[left] {
                     let guess = (row, covered | bit(row) | bit(pair));
-                    by_symbol.entry(self.table.rows[row].symbol).or_default().push(guess);
+                    match self.table.rows[row].symbol {
+                        Symbol::Op(op) => after[op].push(guess),
+                        Symbol::End => after[self.ops].push(guess),
+                        Symbol::Start => {}
+                    }
                 }
                 self.work += self.rights[left].len();
             }
             self.work += self.ops;
             let certain =
                 |guesses: &Guesses| guesses.iter().map(|g| g.1).reduce(|a, b| a & b).unwrap_or(0);
-            endings.push(entries(by_symbol.get(&Symbol::End).map_or(0, certain)));
-            for (op, reads) in reads.iter_mut().enumerate() {
-                let mut next = by_symbol.remove(&Symbol::Op(op)).unwrap_or_default();
-                let certain = certain(&next);
+            endings.push(entries(certain(&after[self.ops])));
+            for (next, reads) in after.iter_mut().zip(&mut reads) {
+                let certain = certain(next);
                 next.iter_mut().for_each(|(_, covered)| *covered &= !certain);
                 next.sort_unstable();
-                reads.push((states.insert_full(next).0, entries(certain)));
+                let known = states.get_index_of(next);
+                reads.push((
+                    known.unwrap_or_else(|| states.insert_full(next.clone()).0),
+                    entries(certain),
+                ));
             }
             if states.len() > most {
                 return None;
