@@ -7,7 +7,8 @@ use std::rc::Rc;
 use super::StopReason;
 use super::generator::Method;
 use super::search::{
-    Case, Flow, Goal, Graph, Guide, Mix, Search, TargetSet, Variation, best_first, reorder,
+    Approach, Case, Flow, Goal, Graph, Guide, Mix, Search, TargetSet, Variation, best_first,
+    reorder,
 };
 use super::settings::{self, Kind, Setting};
 use crate::{Random, Test};
@@ -79,6 +80,32 @@ struct Candidate {
     calls: Test,
     /// If it is the best test for an objective, how many calls bring it nearest.
     nearest: Option<usize>,
+    /// How near it comes to each objective, by that one's rising number. A survivor keeps them.
+    approaches: Vec<(usize, Approach)>,
+}
+
+struct Objective {
+    number: usize,
+    target: usize,
+    goal: Goal,
+}
+
+impl Candidate {
+    fn new(calls: Test) -> Self {
+        Self { calls, nearest: None, approaches: Vec::new() }
+    }
+
+    fn measure(&mut self, objectives: &[Objective], guide: &mut Guide) {
+        self.nearest = None;
+        self.approaches
+            .retain(|(own, _)| objectives.binary_search_by_key(own, |o| o.number).is_ok());
+        let new = &objectives[self.approaches.len()..];
+        if !new.is_empty() {
+            guide.follow(&self.calls);
+        }
+        self.approaches
+            .extend(new.iter().map(|new| (new.number, guide.approach(&self.calls, &new.goal))));
+    }
 }
 
 fn search(search: &mut Search) -> Flow<StopReason> {
@@ -99,7 +126,7 @@ fn evolve(search: &mut Search, archive: &mut Archive) -> Flow<StopReason> {
     let [size, longest, most] =
         ["population", "walk-length", "objectives"].map(|key| job.generator.count(key) as usize);
     let mut random = Random::new(job.seed);
-    let (mut waiting, mut objectives) = (Vec::new(), Vec::<(usize, Goal)>::new());
+    let (mut waiting, mut objectives, mut number) = (Vec::new(), Vec::<Objective>::new(), 0);
     let (mut population, mut last_gain) = (Vec::<Candidate>::new(), 0);
     loop {
         let mut children = Vec::with_capacity(size + 1);
@@ -118,7 +145,7 @@ fn evolve(search: &mut Search, archive: &mut Archive) -> Flow<StopReason> {
         search.quarry.retain(|&mutant| !archive.covered.0[job.targets.probed() + mutant as usize]);
         let mut cases = Vec::with_capacity(children.len());
         let paid: Flow = children.iter().try_for_each(|calls| {
-            search.charge(calls.len()).map(|()| cases.push(search.evaluate(calls)))
+            search.charge(calls.len()).map(|()| cases.push(search.evaluate(calls.clone())))
         });
         search.score()?;
         for case in cases {
@@ -133,7 +160,7 @@ fn evolve(search: &mut Search, archive: &mut Archive) -> Flow<StopReason> {
         paid?;
         search.next_generation()?;
 
-        objectives.retain(|(target, _)| !archive.covered.0[*target]);
+        objectives.retain(|objective| !archive.covered.0[objective.target]);
         if (search.generation - last_gain).is_multiple_of(PATIENCE) {
             objectives.clear();
         }
@@ -146,10 +173,12 @@ fn evolve(search: &mut Search, archive: &mut Archive) -> Flow<StopReason> {
         {
             let routes = job.targets.routes(job.subject, target);
             if !archive.covered.0[target] && !routes.is_empty() {
-                objectives.push((target, guide.goal(&routes[random.below(routes.len())])));
+                let goal = guide.goal(&routes[random.below(routes.len())]);
+                objectives.push(Objective { number, target, goal });
+                number += 1;
             }
         }
-        let all = children.into_iter().chain(population.into_iter().map(|one| one.calls));
+        let all = children.into_iter().map(Candidate::new).chain(population);
         population = survivors(all.collect(), &objectives, &mut guide, size);
     }
 }
@@ -166,33 +195,27 @@ fn parent(population: &[Candidate], archived: &[Rc<Case>], random: &mut Random) 
 
 /// Preference sorting: first the best test for each objective, then the rest by fronts.
 fn survivors(
-    tests: Vec<Test>,
-    objectives: &[(usize, Goal)],
+    mut tests: Vec<Candidate>,
+    objectives: &[Objective],
     guide: &mut Guide,
     size: usize,
 ) -> Vec<Candidate> {
-    let (mut points, mut calls) = (Vec::<Vec<f64>>::new(), Vec::<Vec<usize>>::new());
-    for test in &tests {
-        guide.follow(test);
-        let approaches = objectives.iter().map(|(_, goal)| guide.approach(test, goal));
-        let (distances, nearest) =
-            approaches.map(|approach| (approach.distance, approach.calls)).unzip();
-        points.push(distances);
-        calls.push(nearest);
-    }
-    let mut tests: Vec<_> =
-        tests.into_iter().map(|calls| Candidate { calls, nearest: None }).collect();
+    tests.iter_mut().for_each(|test| test.measure(objectives, guide));
+    let distances = |test: &Candidate| Vec::from_iter(test.approaches.iter().map(|a| a.1.distance));
+    let points = Vec::from_iter(tests.iter().map(distances));
     let mut order = Vec::new();
     for objective in 0..objectives.len() {
-        let key = |&at: &usize| (points[at][objective].to_bits(), tests[at].calls.len());
+        let approach = |at: usize| tests[at].approaches[objective].1;
+        let key = |&at: &usize| (approach(at).distance.to_bits(), tests[at].calls.len());
         let best = (0..tests.len()).min_by_key(key).expect("a population is not empty");
-        if tests[best].nearest.replace(calls[best][objective]).is_none() {
+        let calls = approach(best).calls;
+        if tests[best].nearest.replace(calls).is_none() {
             order.push(best);
         }
     }
     let mut others: Vec<usize> =
         (0..tests.len()).filter(|&at| tests[at].nearest.is_none()).collect();
     others.sort_by_key(|&at| tests[at].calls.len());
-    order.extend(best_first(&points, others, size.saturating_sub(order.len())));
+    order.extend(best_first(&points, &others, size.saturating_sub(order.len())));
     reorder(tests, &order)
 }

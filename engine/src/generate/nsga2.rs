@@ -76,9 +76,9 @@ fn evolve(search: &mut Search, front: &mut Front) -> Flow<StopReason> {
         // Children come first, so that the search drifts among equally good suites.
         children.append(&mut parents);
         let objectives =
-            |one: &Individual| vec![-(one.standing.covered as f64), one.standing.cost as f64];
+            |one: &Individual| [-(one.standing.covered as f64), one.standing.cost as f64];
         let points: Vec<_> = children.iter().map(objectives).collect();
-        parents = reorder(children, &best_first(&points, (0..points.len()).collect(), size));
+        parents = reorder(children, &best_first(&points, &Vec::from_iter(0..points.len()), size));
         search.next_generation()?;
         children = breeder.offspring(search, &parents, 0, |random: &mut Random| {
             random.below(size).min(random.below(size))

@@ -80,6 +80,14 @@ impl Test {
         self.len += 1;
     }
 
+    /// Overwrites one step with another.
+    #[inline]
+    pub(crate) fn copy_step(&mut self, from: usize, to: usize) {
+        for word in 0..self.width {
+            self.words[to * self.width + word] = self.words[from * self.width + word];
+        }
+    }
+
     pub fn insert(&mut self, index: usize, step: Step) {
         self.push(step);
         self.words[index * self.width..].rotate_right(self.width);

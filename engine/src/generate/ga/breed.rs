@@ -99,7 +99,7 @@ impl<'a> Breeder<'a> {
             for _ in 0..1 + random.below(most as usize) {
                 let walk = self.walk(left, &mut random);
                 left -= walk.len();
-                tests.push(search.evaluate(&walk));
+                tests.push(search.evaluate(walk));
             }
             tests
         })
@@ -182,7 +182,7 @@ impl<'a> Breeder<'a> {
         };
         let mut children = parents.map(<[_]>::to_vec);
         for (child, calls) in crossed.into_iter().flatten().enumerate() {
-            children[child][chosen[child]] = search.evaluate(&calls);
+            children[child][chosen[child]] = search.evaluate(calls);
         }
         children
     }
@@ -196,7 +196,7 @@ impl<'a> Breeder<'a> {
                 let (amount, add) = (self.variation.amount(random), random.chance(0.5));
                 for _ in 0..amount {
                     if add {
-                        let walk = search.evaluate(&self.walk(usize::MAX, random));
+                        let walk = search.evaluate(self.walk(usize::MAX, random));
                         tests.insert(random.below(tests.len() + 1), walk);
                     } else if tests.len() > 1 {
                         tests.remove(random.below(tests.len()));
@@ -206,7 +206,7 @@ impl<'a> Breeder<'a> {
             }
         };
         if let Some(calls) = mutated {
-            tests[at] = search.evaluate(&calls);
+            tests[at] = search.evaluate(calls);
         }
     }
 }

@@ -50,7 +50,7 @@ impl<'a> LocalPhase<'a> {
         let Some(goal) = goal.filter(Goal::is_within_one_component) else { return Ok(None) };
         let mut hunt = Hunt { guide, goal, target, found: None };
         hunt.evolve(self.breeder, self.selection, search, &mut random)?;
-        let found = hunt.found.map(|calls| search.evaluate(&calls));
+        let found = hunt.found.map(|calls| search.evaluate(calls));
         search.score()?;
         Ok(found)
     }

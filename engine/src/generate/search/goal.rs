@@ -206,16 +206,9 @@ struct Values<'a> {
 }
 
 impl Values<'_> {
-    /// A missing argument and a division by zero count as 0.
+    /// A division by zero counts as 0.
     fn of(&self, term: &Term) -> i64 {
-        match term {
-            Term::Const(value) => *value,
-            Term::Slot(slot) => self.config[*slot],
-            Term::Arg(index) => self.args.get(*index).copied().unwrap_or(0),
-            Term::Unary(op, operand) => op.apply(self.of(operand)),
-            Term::Binary(op, left, right) => op.apply(self.of(left), self.of(right)).unwrap_or(0),
-            Term::Table(entries, slot) => entries[self.config[*slot] as usize],
-        }
+        term.evaluate(self.config, self.args).unwrap_or(0)
     }
 
     /// The branch distance: 0 where the term has the wanted truth value.

@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 pub(crate) use arguments::Mix;
 pub(super) use case::{Case, TargetSet, Union};
-pub(super) use goal::{Goal, Guide};
+pub(super) use goal::{Approach, Goal, Guide};
 pub(super) use graph::Graph;
 use overlong::Overlong;
 pub(super) use pareto::{best_first, reorder};
@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
             None if idle => &only_start,
             None => &[],
         };
-        let cases: Vec<_> = tests.iter().map(|test| self.evaluate(test)).collect();
+        let cases: Vec<_> = tests.iter().map(|test| self.evaluate(test.clone())).collect();
         self.score_within(&Budget::unlimited())?;
         self.offer(&cases);
         match (idle, self.is_full()) {
@@ -195,14 +195,17 @@ impl<'a> Search<'a> {
     }
 
     /// Runs calls on the model. The mutants that they kill are known after [`Search::score`].
-    pub fn evaluate(&mut self, calls: &Test) -> Rc<Case> {
+    pub fn evaluate(&mut self, calls: Test) -> Rc<Case> {
         self.runner.run(calls);
         self.case()
     }
 
     /// Whether calls cover a probed target. It is [`Search::evaluate`] without keeping the case.
     pub fn covers(&mut self, calls: &Test, target: usize) -> bool {
-        self.runner.run(calls);
+        let mut copy = self.runner.take_test();
+        copy.truncate(0);
+        copy.extend(calls, 0..calls.len());
+        self.runner.run(copy);
         let Runner { test, hits, .. } = &self.runner;
         let steps = self.overlong.as_mut().map_or(test.len(), |long| long.note(test, hits));
         hits.iter().any(|hit| hit.target as usize == target && hit.steps as usize <= steps)
@@ -220,7 +223,7 @@ impl<'a> Search<'a> {
         let steps = self.overlong.as_mut().map_or(test.len(), |long| long.note(test, hits));
         let within = hits.iter().take_while(|hit| hit.steps as usize <= steps);
         let hits = self.union.pack(within.map(|hit| hit.target as usize));
-        let case = Rc::new(Case::new(test.clone(), steps, hits));
+        let case = Rc::new(Case::new(self.runner.take_test(), steps, hits));
         if !self.quarry.is_empty() {
             self.unscored.push(case.clone());
         }

@@ -70,7 +70,7 @@ impl Overlong {
         for (target, (test, steps)) in wanted {
             if !covered.0[target] {
                 let test = shorten(test.prefix(steps), target, runner, budget);
-                runner.run(&test);
+                runner.run(test.clone());
                 covered.0.extend(runner.hits.iter().map(|hit| hit.target as usize));
                 added.insert(test);
             }
@@ -87,13 +87,13 @@ fn shorten(mut test: Test, target: usize, runner: &mut Runner, budget: &Budget) 
     let steps_to = |runner: &Runner| {
         runner.hits.iter().find(|hit| hit.target as usize == target).map(|hit| hit.steps as usize)
     };
-    runner.run(&test);
+    runner.run(test.clone());
     let mut at = if steps_to(runner).is_some() { 0 } else { test.len() };
     while at < test.len() && !budget.is_cancelled() {
         let shorter = (1..=LONGEST_CUT.min(test.len() - at)).find_map(|cut| {
             let mut calls = test.clone();
             calls.remove(at..at + cut);
-            runner.run(&calls);
+            runner.run(calls);
             steps_to(runner).map(|steps| runner.test.prefix(steps))
         });
         match shorter {

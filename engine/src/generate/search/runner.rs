@@ -1,6 +1,7 @@
 //! Runs calls on the model, and keeps those that make an executable test.
 
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use super::{Mix, push_call};
 use crate::program::{NONE, Program};
@@ -36,12 +37,10 @@ pub(super) struct Runner<'a> {
     seen: FixedBitSet,
     noted: usize,
     before: Vec<i64>,
-    offered: Vec<usize>,
 }
 
 struct Collector<'a> {
     hits: &'a mut Vec<Hit>,
-
     steps: u32,
 }
 
@@ -69,7 +68,6 @@ impl<'a> Runner<'a> {
             seen: FixedBitSet::with_capacity(targets.probed()),
             noted: 0,
             before: Vec::new(),
-            offered: Vec::new(),
         }
     }
 
@@ -78,7 +76,6 @@ impl<'a> Runner<'a> {
         let noted = &self.hits[..std::mem::take(&mut self.noted)];
         noted.iter().for_each(|hit| self.seen.remove(hit.target as usize));
         self.hits.clear();
-        self.test.truncate(0);
         let mut collector = Collector { hits: &mut self.hits, steps: 0 };
         self.simulator.start(&mut collector).expect("targets exist only if the model starts");
     }
@@ -113,48 +110,63 @@ impl<'a> Runner<'a> {
         self.hits[first..].iter().any(|hit| !self.seen[hit.target as usize])
     }
 
-    pub fn run(&mut self, calls: &Test) {
+    /// Leaves in `test` the calls that stay.
+    pub fn run(&mut self, mut calls: Test) {
         self.start();
-        // The calls from `first` on all stay, and are copied together.
-        let (mut first, mut end) = (0, calls.len());
+        let mut kept = 0;
         for at in 0..calls.len() {
-            match self.attempt(calls.step(at), self.test.len() + at - first + 1) {
-                Some(true) => {}
-                Some(false) if first == at => first += 1,
-                Some(false) => self.test.extend(calls, std::mem::replace(&mut first, at + 1)..at),
-                None => {
-                    end = at;
-                    break;
-                }
-            }
+            let Some(stays) = self.attempt(calls.step(at), kept + 1) else { break };
+            calls.copy_step(at, kept);
+            kept += usize::from(stays);
         }
-        self.test.extend(calls, first..end);
+        calls.truncate(kept);
+        self.test = calls;
+    }
+
+    /// Hands over the test, with its room.
+    pub fn take_test(&mut self) -> Test {
+        let empty = self.test.emptied();
+        std::mem::replace(&mut self.test, empty)
     }
 
     /// Returns how many calls it tried.
     pub fn walk(&mut self, length: usize, mix: &Mix, random: &mut Random) -> usize {
         self.start();
-        for tried in 0..length {
-            self.offered.clear();
-            self.offered.extend(self.program.offered_in(self.simulator.config()));
-            let stuck = self.offered.is_empty();
+        let (mut test, mut tried) = (self.test.empty_with_room(length.min(256)), 0);
+        let offers = SmallVec::<[_; 8]>::from_iter(self.program.offers());
+        while tried < length {
+            let config = self.simulator.config();
+            let lists =
+                offers.iter().map(|(machine, by_state)| &by_state[config[machine.slot] as usize]);
+            let offered: usize = lists.clone().map(Vec::len).sum();
             let input = match self.keep {
-                Keep::All if stuck || random.below(4) == 0 => {
+                Keep::All if offered == 0 || random.below(4) == 0 => {
                     random.below(self.program.ports.len())
                 }
-                _ if stuck => return tried,
-                _ => *random.pick(&self.offered),
+                _ if offered == 0 => break,
+                _ => nth(lists, random.below(offered)),
             };
-            let (mut test, steps) = (self.test.emptied(), self.test.len());
-            std::mem::swap(&mut test, &mut self.test);
+            let steps = test.len();
             push_call(&mut test, input, mix, random);
             let stays = self.attempt(test.step(steps), steps + 1);
             test.truncate(steps + usize::from(stays == Some(true)));
-            self.test = test;
+            tried += 1;
             if stays.is_none() {
-                return tried + 1;
+                break;
             }
         }
-        length
+        self.test = test;
+        tried
     }
+}
+
+/// An item of some lists in a row. Which list holds it is random, so no branch depends on that.
+#[inline]
+fn nth<'a>(lists: impl Iterator<Item = &'a Vec<u32>>, mut at: usize) -> usize {
+    let mut rest: &[u32] = &[];
+    for list in lists {
+        rest = std::hint::select_unpredictable(at < list.len(), &list[at.min(list.len())..], rest);
+        at = at.wrapping_sub(list.len());
+    }
+    rest[0] as usize
 }
