@@ -66,3 +66,20 @@ fn a_position_holds_across_flushes() {
         assert_eq!(journal.read(position, &mut Vec::new()).unwrap(), payload);
     }
 }
+
+#[test]
+fn each_term_is_read_from_its_own_file() {
+    let folder = tempfile::tempdir().unwrap();
+    for (term, payload) in [(1, b"one"), (2, b"two")] {
+        let mut journal = Journal::default();
+        journal.begin(folder.path(), term);
+        journal.append(payload);
+        journal.flush().unwrap();
+    }
+    let (mut journal, mut frames) = (Journal::default(), Vec::new());
+    journal.scan(folder.path(), |at, payload| frames.push((at, payload.to_vec()))).unwrap();
+    assert_eq!(frames.len(), 2);
+    for (position, payload) in frames.iter().cycle().take(5) {
+        assert_eq!(journal.read(*position, &mut Vec::new()).unwrap(), payload);
+    }
+}

@@ -71,3 +71,24 @@ fn a_dead_process_is_believed_only_in_our_own_namespace() {
     Lock::acquire(folder.path(), stale).unwrap();
     assert!(start.elapsed() >= stale);
 }
+
+#[test]
+fn a_lock_that_cannot_be_read_is_not_taken_for_dead() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("000001.lock")).unwrap();
+    let error = Lock::acquire(folder.path(), Duration::ZERO).err().unwrap();
+    assert!(error.to_string().contains("cannot read the folder's lock"), "{error}");
+}
+
+#[test]
+fn a_lock_that_is_given_up_ends_the_wait() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("000001.lock");
+    fs::write(&path, ELSEWHERE).unwrap();
+    std::thread::scope(|scope| {
+        let contender = scope.spawn(|| Lock::acquire(folder.path(), Duration::MAX));
+        std::thread::sleep(Duration::from_millis(100));
+        fs::remove_file(&path).unwrap();
+        assert!(contender.join().unwrap().is_ok());
+    });
+}

@@ -149,3 +149,60 @@ fn several_stragglers_are_doubled_in_one_tick() {
     let first = (0..10).map(|_| leased(&rig.wait(1))).find(|tasks| !tasks.is_empty());
     assert_eq!(first, Some(vec![0, 1]));
 }
+
+#[test]
+fn a_task_is_a_straggler_after_thrice_the_mean_and_five_seconds() {
+    for (mean, overdue) in [(0.1, 5), (4.0, 12)] {
+        let mut rig = Rig::new(2);
+        rig.wait(100);
+        rig.join(1);
+        rig.finish(1, &[0], mean);
+        rig.join(2);
+        assert_eq!(rig.wait(overdue - 1), []);
+        assert_eq!(rig.wait(1), [lease(2, &[1], false)]);
+    }
+}
+
+#[test]
+fn a_lease_that_never_arrived_is_taken_back_after_the_patience() {
+    let mut rig = Rig::new(1);
+    rig.wait(100);
+    rig.join(1);
+    for expected in [vec![], vec![lease(1, &[0], false)]] {
+        rig.wait(40);
+        assert_eq!(rig.on(Event::Heartbeat { worker: 1, holding: Vec::new() }), expected);
+    }
+}
+
+#[test]
+fn the_tasks_of_a_lost_worker_go_out_one_to_a_thread() {
+    let mut rig = Rig::new(1000);
+    rig.join(1);
+    let held = leased(&rig.finish(1, &[0], 0.05));
+    rig.on(Event::Lost { worker: 1 });
+    let mut again = Vec::new();
+    for worker in (2..).take(held.len()) {
+        again.extend(leased(&rig.join(worker)));
+    }
+    again.sort_unstable();
+    assert_eq!((held.len() > 1, again), (true, held));
+}
+
+#[test]
+fn a_worker_gets_more_once_half_of_its_backlog_is_done() {
+    let mut rig = Rig::new(10_000);
+    rig.join(1);
+    let held = leased(&rig.finish(1, &[0], 0.001));
+    let refill = held.iter().position(|&task| !leased(&rig.finish(1, &[task], 0.001)).is_empty());
+    assert_eq!((held.len(), refill), (101, Some(49)));
+}
+
+#[test]
+fn threads_are_counted_while_their_worker_is_there() {
+    let mut rig = Rig::new(1);
+    for (worker, threads) in [(1, 4), (2, 3)] {
+        rig.on(Event::Joined { worker, threads, holding: Vec::new() });
+    }
+    rig.on(Event::Left { worker: 1 });
+    assert_eq!(rig.0.threads(), 3);
+}

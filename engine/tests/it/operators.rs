@@ -155,3 +155,20 @@ fn states() {
     ];
     check(SHAPE, "state-add", &added);
 }
+
+#[test]
+fn deleting_assignments_keeps_what_either_branch_emits() {
+    let model = "component C { var x: int = 0  op a()  initial i
+        t: i -> i on a / if x > 0 { emit e } else { x = 1 } }";
+    check(
+        model,
+        "assign-delete",
+        &["t: effect {if x > 0 { emit e }} instead of {if x > 0 { emit e } else { x = 1 }}"],
+    );
+}
+
+#[test]
+fn a_chart_has_trigger_mutants() {
+    let chart = "chart C { op a() op b()  initial p  state p { initial q }  t: q -> q on a }";
+    check(chart, "trigger-change", &["t: trigger b instead of a"]);
+}

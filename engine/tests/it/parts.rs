@@ -157,3 +157,44 @@ fn what_the_parts_prove_of_a_called_chart_is_never_refuted_by_a_random_test() {
     }
     assert!(infeasible > 50, "{infeasible}");
 }
+
+/// Whether a mutant is called equivalent, where A's `go` needs more steps than a random test has.
+fn is_called_equivalent_late(effect: &str, callee: &str, operator: &str, change: &str) -> bool {
+    let subject = subject(&with_ballast(&format!(
+        "component A {{ var k: int = 0  op tick() op go()  initial s
+           s -> s on tick [k < 300] / k = k + 1  s -> s on go [k == 300] / {effect} }} {callee}"
+    )));
+    let (mutants, budget) = (mutants(&subject, operator), Budget::unlimited());
+    let is_it = |&at: &usize| mutants.describe(&subject, at).change.contains(change);
+    let mutant = (0..mutants.len()).find(is_it).unwrap();
+    Judge::new(&subject, &mutants, Oracle::Trace, &budget).verdict(mutant).unwrap()
+        == Verdict::Equivalent
+}
+
+#[test]
+fn an_argument_matters_if_any_state_of_the_callee_reads_it() {
+    let callee = |guard: &str| {
+        format!(
+            "component B {{ op wake() op put(n: int)  initial s  state t, u
+               s -> t on wake  t -> u on wake  u -> u on put {guard} / emit got }}"
+        )
+    };
+    let is_equivalent =
+        |guard| is_called_equivalent_late("B.put(70)", &callee(guard), "constant-shift", "71");
+    assert!(is_equivalent("") && !is_equivalent("[n == 70]"));
+}
+
+#[test]
+fn a_part_alone_never_proves_a_mutant_equivalent_whose_steps_may_be_too_long() {
+    let callee = "component B { var i: int = 0  op spin()  initial s  state w
+        s -> w on spin  w -> w [i < 497] / i = i + 1  w -> s / i = 0 }";
+    assert!(!is_called_equivalent_late("B.spin(); B.spin()", callee, "guard", "[i <= 497]"));
+}
+
+#[test]
+fn plans_of_the_parts_make_cheap_suites() {
+    for (criterion, most) in [("transition-pairs", 530), ("k8", 200)] {
+        let cost = auto(&synthetic(1), criterion, &[], 0).cost;
+        assert!(cost <= most, "{criterion}: {cost}");
+    }
+}
