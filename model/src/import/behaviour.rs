@@ -336,8 +336,15 @@ fn place(
             let mut values: Vec<_> =
                 component.variables.iter().map(|variable| variable.initial).collect();
             run(model, &block, &mut values, &mut |skipped| {
-                let skipped =
-                    sm::block(model, &model.components[index], None, std::slice::from_ref(skipped));
+                let skipped = match skipped {
+                    Statement::Emit(text) => text.clone(),
+                    _ => sm::block(
+                        model,
+                        &model.components[index],
+                        None,
+                        std::slice::from_ref(skipped),
+                    ),
+                };
                 notes.push(Warning::at(
                     text.line,
                     format!("`{skipped}` comes before the start, and is left out"),

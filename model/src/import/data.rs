@@ -125,7 +125,14 @@ impl<'a> Data<'a> {
                         Act::If(condition, ..) => {
                             computable &= compiler.condition(condition).is_some()
                         }
-                        Act::Call(..) | Act::Prose => {}
+                        Act::Prose => {
+                            let names = action.assigned_in_prose().into_iter();
+                            for (index, _) in names.filter_map(|name| self.variable(name)) {
+                                written.push(index);
+                                computable = false;
+                            }
+                        }
+                        Act::Call(..) => {}
                     }
                 });
                 changed.into_iter().for_each(|index| self.changes[index] = true);

@@ -61,6 +61,25 @@ fn only_what_the_diagram_computes_and_needs_is_a_variable() {
             "a -> a : go [y > 1] / x = read(); y = x + 1",
             r#"a -> a on go ["y > 1"] / emit "x = read()"; emit "y = x + 1""#,
         ),
+        // It is also assigned in what is not code.
+        (
+            "a -> a : go [x > 1] / x++; self.x := x ** 2",
+            r#"a -> a on go ["x > 1"] / emit "x++"; emit "self.x := x ** 2""#,
+        ),
+        (
+            "a -> a : go [x > 1] / x++; while busy do --x",
+            r#"a -> a on go ["x > 1"] / emit "x++"; emit "while busy do --x""#,
+        ),
+        // Prose that only mentions it leaves it alone.
+        (
+            "a -> a : go [x < 9] / x++; show if x == 3",
+            r#"a -> a on go [x < 9] / x = x + 1; emit "show if x == 3""#,
+        ),
+        // OCL chooses a value with `if`.
+        (
+            "a -> a : go [x < 9] / x := if x = 1 then 5 else 1 endif",
+            "a -> a on go [x < 9] / if x == 1 { x = 5 } else { x = 1 }",
+        ),
         // A guard needs it through another.
         ("a -> a : go [y < 9] / x++; y = x", "a -> a on go [y < 9] / x = x + 1; y = x"),
     ] {

@@ -128,6 +128,32 @@ impl Action<'_> {
         }
     }
 
+    /// The names that stand as if assigned in text that could not be read as code, without `self.`.
+    pub fn assigned_in_prose(&self) -> Vec<&str> {
+        const CHANGES: [&str; 11] =
+            [":=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "++", "--"];
+        let text = if matches!(self.kind, Act::Prose) { self.text } else { "" };
+        let in_name = |c| "$.".contains(c) || unicode_ident::is_xid_continue(c);
+        let (mut names, mut start) = (Vec::new(), 0);
+        for piece in text.split_inclusive(|c| !in_name(c)) {
+            let name = piece.trim_end_matches(|c| !in_name(c));
+            let (before, after) = (&text[..start], &text[start + name.len()..]);
+            start += piece.len();
+            if name.is_empty() {
+                continue;
+            }
+            let after = after.trim_start();
+            if CHANGES.iter().any(|change| after.starts_with(change))
+                || after.starts_with('=') && !after.starts_with("==")
+                || before.ends_with("++")
+                || before.ends_with("--")
+            {
+                names.push(name.trim_start_matches("self.").trim_start_matches("this."));
+            }
+        }
+        names
+    }
+
     /// The action's own terms, without those of nested actions.
     pub fn terms(&self) -> &[Term<'_>] {
         match &self.kind {

@@ -210,8 +210,19 @@ impl<'a> Parser<'a> {
 
     /// What follows `name =`. A value that is a choice between two becomes an `if`.
     fn assignment(&mut self, name: String, first: usize) -> Option<Act<'a>> {
+        let is_ocl = self.eat("if");
+        self.in_guard = is_ocl;
         let value = self.operand(0)?;
-        let (condition, branches) = if self.eat("?") {
+        self.in_guard = false;
+        let (condition, branches) = if is_ocl {
+            let mut branch = |opening| {
+                self.expect(opening)?;
+                self.nested(|parser| parser.assignment(name.clone(), first))
+            };
+            let branches = [branch("then")?, branch("else")?];
+            self.expect("endif")?;
+            (value, branches)
+        } else if self.eat("?") {
             let then = self.nested(|parser| parser.assignment(name.clone(), first))?;
             self.expect(":")?;
             (value, [then, self.nested(|parser| parser.assignment(name, first))?])
