@@ -5,7 +5,7 @@
 //! reason. So a reason is a theorem too.
 
 use rustc_hash::FxHashMap;
-use statemill_model::{BinaryOp, Expr, Transition, Type, UnaryOp, sm};
+use statemill_model::{BinaryOp, Expr, StateKind, Transition, Type, UnaryOp, sm};
 
 use super::reach::{Prior, Reach};
 use crate::cover::Probes;
@@ -81,10 +81,10 @@ impl Reasons {
     /// Why a route cannot be taken, if one of its needs is proved never to be met.
     pub fn of(&self, subject: &Subject, route: &[Element]) -> Option<String> {
         links(subject, route).into_iter().find_map(|link| {
+            let needs = &self.needs[&link];
+            let last = needs.last().filter(|(need, _)| self.reach.infeasible[*need])?;
             let (_, reason) =
-                self.needs[&link].iter().find(|(need, _)| self.reach.never_hit[*need]).or_else(
-                    || self.needs[&link].last().filter(|(need, _)| self.reach.infeasible[*need]),
-                )?;
+                needs.iter().find(|(need, _)| self.reach.never_hit[*need]).unwrap_or(last);
             Some(match link {
                 (Lead::Anything, element) if route.len() > 1 => {
                     format!("{} is infeasible: {reason}", subject.name(element))
@@ -208,7 +208,11 @@ impl Builder<'_> {
         let conditions = conditions(subject, c, transition).into_iter();
         let conditions =
             conditions.map(|(expr, never)| (Some(lowering.term(expr)), format!("{never} {when}")));
-        for (condition, otherwise) in std::iter::once((None, never_offered)).chain(conditions) {
+        // A step passes through a pseudostate, whose transitions are thus never on offer.
+        let kind = component.states[transition.pre].kind;
+        let waits = !kind.is_transient() || kind == StateKind::Choice;
+        let offered = std::iter::once((None, never_offered)).chain(conditions).filter(|_| waits);
+        for (condition, otherwise) in offered {
             let (target, action) = self.probe(lead, condition);
             self.probes.add_offered(element, action);
             needs.push((target, otherwise));

@@ -125,3 +125,32 @@ fn a_cancelled_proof_is_not_remembered() {
     assert_eq!(prove::targets(&subject, &targets, &budget), Err(Error::Cancelled));
     assert_eq!(prove::targets(&subject, &targets, &Budget::unlimited()).unwrap().feasible(), 19);
 }
+
+#[test]
+fn a_reason_is_true_of_transitions_out_of_pseudostates() {
+    for kind in ["choice", "junction"] {
+        let chart = subject(&format!(
+            "chart C {{ var n: int = 0  op go() op inc()  initial i  pseudo i, p  state a, b  {kind} p
+               start: i -> a  early: a -> b on go [n > 0]  a -> p on inc
+               never: p -> b [n < 0]  p -> a / n = 1 }}"
+        ));
+        let reasons = not_feasible(&chart, "transitions+transition-pairs");
+        assert!(
+            reasons.contains(&"start then early: `n > 0` is always false after start".to_owned()),
+            "{reasons:?}"
+        );
+        assert!(reasons[0].starts_with("never: ") && reasons[0].ends_with(" in p"), "{reasons:?}");
+        assert!(reasons.iter().all(|reason| !reason.contains("never happens")), "{reasons:?}");
+    }
+}
+
+#[test]
+fn a_mutant_that_only_an_enormous_test_kills_is_never_called_equivalent() {
+    let subject = subject(
+        "component C { var n: int = 0  op tick()  initial s
+           s -> s on tick [n == 1000000000000] / emit late  s -> s on tick / n = n + 1 }",
+    );
+    let late = mutants(&subject, "emit-delete");
+    let proofs = prove::mutants(&subject, &late, [0], Oracle::Trace, &Budget::unlimited()).unwrap();
+    assert_eq!((proofs.equivalent, proofs.unknown), (vec![], vec![0]));
+}
