@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Serialize;
 use statemill_engine::{Budget, Fate, Generator, Job, Regression, prove, regress};
 
@@ -10,6 +10,7 @@ use crate::engine_args::CriterionArgs;
 use crate::listing::{FailUnder, list};
 use crate::model_args::ModelArgs;
 use crate::output::Json;
+use crate::stale;
 use crate::suite_file::{self, Opened};
 
 /// Classify, repair and complete a suite after a change of its model
@@ -75,7 +76,15 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     if let Some(path) = &args.output {
         suite_file::check_output(path, &[&args.old.model, &args.new])?;
     }
-    let Opened { subject: old, suite, aim, .. } = suite_file::read(&args.old, &args.suite)?;
+    let opened = suite_file::read(&args.old, &args.suite)?;
+    if let Err(change) = stale::check(&opened) {
+        let (old, suite) = (args.old.model.display(), args.suite.display());
+        bail!(
+            "{suite} was not made for {old}, on which {change}. Name first the version that it was \
+             made for, or generate a new suite"
+        );
+    }
+    let Opened { subject: old, suite, aim, .. } = opened;
     let context = old.context_name().map(str::to_owned);
     let new = ModelArgs { model: args.new, context, initial: args.old.initial };
     let (subject, budget) = (&new.subject()?, Budget::unlimited());

@@ -74,6 +74,7 @@ fn a_suite_for_an_older_model_is_exported_only_after_regress() {
         fs::write(folder.path().join("new.sm"), old.replace(was, is)).unwrap();
         let error = call(2, "export new.sm s.json -o refused.md");
         assert!(error.contains(change) && !folder.path().join("refused.md").exists(), "{error}");
+        assert!(call(2, "regress new.sm new.sm s.json").contains("was not made for new.sm"));
         call(0, "regress old.sm new.sm s.json -o t.json");
         call(0, "export new.sm t.json -o tests.md");
     }

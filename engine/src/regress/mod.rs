@@ -45,14 +45,14 @@ pub fn regress(old: &Subject, suite: &Suite, job: &Job, budget: &Budget) -> Resu
     let mut covered = measure(kept.iter().map(|(_, test)| test.clone()).collect())?;
     let mut present: FxHashSet<Test> = kept.iter().map(|(_, test)| test.clone()).collect();
     let mut repairer = Repairer::new(subject, job.seed);
+    let most = job.generator.max_length().unwrap_or(usize::MAX);
     for index in obsolete {
-        let (test, surviving) = repairer.repair(&carried[index], budget)?;
+        let (test, surviving) = repairer.repair(&carried[index], most, budget)?;
         let covers = measure(vec![test.clone()])?;
         // With less than half of its steps it is another test, which must earn its place.
         let is_worthwhile =
             2 * surviving >= suite.tests[index].len() || !covers.is_subset(&covered);
-        let fits = job.generator.max_length().is_none_or(|most| test.len() <= most);
-        if surviving > 0 && is_worthwhile && fits && present.insert(test.clone()) {
+        if surviving > 0 && is_worthwhile && test.len() <= most && present.insert(test.clone()) {
             covered.union_with(&covers);
             kept.push((index, test));
             if let Fate::Obsolete { is_repaired, .. } = &mut fates[index] {

@@ -41,14 +41,20 @@ impl<'a> Repairer<'a> {
         Self { simulator: subject.simulator(), mix: Mix::new(subject), random: Random::new(seed) }
     }
 
-    /// A test that runs, and how many of the old steps it still has.
-    pub fn repair(&mut self, old: &Carried, budget: &Budget) -> Result<(Test, usize)> {
+    /// A test that runs, and how many of the old steps it still has. If adding steps takes it past
+    /// `most`, none is added.
+    pub fn repair(&mut self, old: &Carried, most: usize, budget: &Budget) -> Result<(Test, usize)> {
+        let repaired = self.edit(old, true, budget)?;
+        if repaired.0.len() <= most { Ok(repaired) } else { self.edit(old, false, budget) }
+    }
+
+    fn edit(&mut self, old: &Carried, may_add: bool, budget: &Budget) -> Result<(Test, usize)> {
         _ = self.simulator.start(&mut ());
         let (mut config, mut place) = (Box::from(self.simulator.config()), 0);
         let (mut test, mut surviving) = (old.test.emptied(), 0);
         while place < old.test.len() {
             budget.poll()?;
-            let (nodes, end) = self.search(old, config, place);
+            let (nodes, end) = self.search(old, may_add, config, place);
             let back = std::iter::successors(Some(end), |&at| Some(nodes[at].parent));
             let path: Vec<usize> = back.take_while(|&at| at != 0).collect();
             for node in path.into_iter().rev().map(|at| &nodes[at]) {
@@ -63,7 +69,13 @@ impl<'a> Repairer<'a> {
     }
 
     /// The nodes found, and the one to go on from, which is past `place`.
-    fn search(&mut self, old: &Carried, config: Box<[i64]>, place: usize) -> (Vec<Node>, usize) {
+    fn search(
+        &mut self,
+        old: &Carried,
+        may_add: bool,
+        config: Box<[i64]>,
+        place: usize,
+    ) -> (Vec<Node>, usize) {
         let mut nodes = vec![Node { config, place, parent: 0, call: None }];
         let mut open = BinaryHeap::from([(Reverse(0), place, Reverse(0))]);
         let (mut seen, mut best, mut work) = (FxHashSet::default(), 0, 0);
@@ -92,7 +104,7 @@ impl<'a> Repairer<'a> {
                 add(self.simulator.config(), place + 1, 0, Some(step));
             }
             add(&from, place + 1, REMOVE, None);
-            for input in 0..self.mix.inputs() {
+            for input in (0..self.mix.inputs()).filter(|&input| may_add || input == step.input) {
                 let draws = if self.mix.ranges(input).is_empty() { 1 } else { DRAWS };
                 let mut reached: Vec<Box<[i64]>> = Vec::new();
                 scratch.truncate(last);
@@ -106,7 +118,9 @@ impl<'a> Repairer<'a> {
                     if !is_taken || reached.iter().any(|known| **known == *config) {
                         continue;
                     }
-                    add(config, place, INSERT, Some(scratch.step(last)));
+                    if may_add {
+                        add(config, place, INSERT, Some(scratch.step(last)));
+                    }
                     if input == step.input {
                         add(config, place + 1, CHANGE, Some(scratch.step(last)));
                     }

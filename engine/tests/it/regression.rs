@@ -189,3 +189,23 @@ fn every_mutation_keeps_runnable_tests_and_regains_coverage() {
     check_mutations("account", "transitions", 1);
     check_mutations("elevator", "k8", 1);
 }
+
+#[test]
+fn a_repair_removes_steps_where_adding_them_would_make_a_test_too_long() {
+    let machine = |tries: usize| {
+        subject(&format!(
+            "component C {{ var n: int = 0  op fail() op pass() op clear()  initial A  state B
+               A -> A on fail [n < {tries}] / n = n + 1  A -> A on clear / n = 0  A -> B on pass }}"
+        ))
+    };
+    let (old, new) = (machine(3), machine(2));
+    let suite = Suite::new(vec![test(&old, "fail fail fail pass")]);
+    for (most, repaired) in [("5", "fail fail clear fail pass"), ("4", "fail fail pass")] {
+        let regression = with_job(&new, "transitions", |job| {
+            let generator = &mut job.generator.clone();
+            generator.set("max-length", most).unwrap();
+            regress(&old, &suite, &Job { generator, ..*job }, &Budget::unlimited()).unwrap()
+        });
+        assert_eq!(new.show_test(&regression.outcome.suite.tests[0]), repaired);
+    }
+}
