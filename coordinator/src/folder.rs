@@ -75,6 +75,7 @@ impl Folder {
         // One file, so that a crash cannot leave one plan with another's shard.
         let saved = [format!("{shard}\n").into_bytes(), tasks.plan.pack()].concat();
         write_file(&self.journal().join("plan"), saved).map_err(|error| resumable(error.into()))?;
+        self.put_away_other_tables(&tasks)?;
         let mut store = Store::open(tasks, &[self.journal()])?;
         store.journal.begin(&self.journal(), lock.term());
         Ok((lock, store))
@@ -118,14 +119,12 @@ impl Folder {
     }
 
     pub(crate) fn write_tables(&self, store: &Store) -> Result<Overview> {
-        let put_away = self.put_away_other_tables(&store.tasks);
-        put_away
-            .with_context(|| format!("cannot move the earlier tables of {}", self.0.display()))?;
+        self.put_away_other_tables(&store.tasks)?;
         tables::write(&store.tasks, store, &self.0).map_err(resumable)
     }
 
     /// Moves tables that are not this campaign's to `earlier/N`.
-    fn put_away_other_tables(&self, tasks: &Tasks) -> io::Result<()> {
+    fn put_away_other_tables(&self, tasks: &Tasks) -> Result<()> {
         let manifest = fs::read(self.0.join(MANIFEST)).unwrap_or_default();
         let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
         let ours = manifest["plan"] == tasks.plan.id().to_string()
@@ -139,9 +138,11 @@ impl Folder {
         }
         let mut places = (1..).map(|number: u32| self.0.join("earlier").join(number.to_string()));
         let place = places.find(|place| !place.exists()).expect("some number is free");
-        fs::create_dir_all(&place)?;
         tracing::warn!(to = %place.display(), "the campaign has changed; moving its earlier tables");
-        files.iter().try_for_each(|name| fs::rename(self.0.join(name), place.join(name)))
+        let moved = fs::create_dir_all(&place).and_then(|()| {
+            files.iter().try_for_each(|name| fs::rename(self.0.join(name), place.join(name)))
+        });
+        moved.with_context(|| format!("cannot move the earlier tables of {}", self.0.display()))
     }
 }
 

@@ -27,12 +27,22 @@ pub async fn status(folder: &Folder) -> Result<Status> {
     let answer = tokio::time::timeout(TIMEOUT, ask(folder)).await.ok().flatten();
     let live = answer.is_some();
     let mut progress = answer.map_or_else(|| folder.store().map(|store| store.progress()), Ok)?;
-    let complete = progress.done == progress.total && progress.analyses == 0;
+    let mut complete = progress.done == progress.total && progress.analyses == 0;
     if !live && !complete {
         let cause = "no coordinator answers; if none is running, the same command resumes";
         progress.stalled = Some(cause.to_owned());
+    } else if !live && is_launched_again(folder) {
+        let cause = "that is the earlier campaign; `squeue` shows whether the job launched since still waits";
+        (complete, progress.stalled) = (false, Some(cause.to_owned()));
     }
     Ok(Status { live, complete, progress })
+}
+
+/// For a finished folder: `launch slurm` takes back the word that it is done.
+fn is_launched_again(folder: &Folder) -> bool {
+    let is_stopped =
+        Access::read(&folder.access()).is_ok_and(|access| access.phase == Phase::Stopped);
+    is_stopped && folder.0.join("slurm").exists()
 }
 
 async fn ask(folder: &Folder) -> Option<Progress> {

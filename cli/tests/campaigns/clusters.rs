@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::study::{BUSY, BUSY_RUNS, Study, eventually, shared};
+use super::study::{BUSY, BUSY_RUNS, SMALL, Study, eventually, shared};
 use crate::support::exits;
 
 #[test]
@@ -199,4 +199,16 @@ contexts: [{{name: test, context: {{cluster: test, user: test}}}}]"
         .into_iter()
         .for_each(|pod| drop(pod.exits(0)));
     study.assert_calm("coordinator/results");
+}
+
+#[test]
+fn a_finished_folder_is_not_complete_while_a_later_launch_waits() {
+    let study = Study::new(SMALL);
+    study.exits(0, "run c.toml -o out");
+    let is_complete = || study.exits(0, "status out --json").0.contains("\"complete\": true");
+    assert!(is_complete());
+    study.write("sbatch", "#!/bin/sh\necho 7\n");
+    fs::set_permissions(study.path("sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
+    exits(0, study.command("launch slurm c.toml -o out").env("PATH", study.path("")));
+    assert!(!is_complete());
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::study::{BUSY, BUSY_RUNS, ENDLESS, Study, eventually};
+use super::study::{BUSY, BUSY_RUNS, ENDLESS, SMALL, Study, eventually};
 use crate::support::exits;
 
 /// Of journal: some tens of runs.
@@ -202,4 +202,14 @@ fn a_worker_waits_for_a_late_access_file_and_tries_all_its_addresses() {
     study.write("late.json", &access.to_string());
     worker.exits(0);
     coordinator.exits(0);
+}
+
+#[test]
+fn the_tables_of_an_earlier_campaign_go_before_another_begins() {
+    let study = Study::new(SMALL);
+    study.exits(0, "run c.toml -o out");
+    study.write("c.toml", &SMALL.replace("repetitions = 3", "repetitions = 4"));
+    let _coordinator = study.start(study.command("serve c.toml -o out"));
+    eventually("the earlier tables to move", || study.path("out/earlier/1/runs.csv").exists());
+    assert!(!study.path("out/runs.csv").exists());
 }

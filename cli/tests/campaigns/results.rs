@@ -5,18 +5,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::study::{ENDLESS, Row, Study, eventually, shared};
+use super::study::{ENDLESS, Row, SMALL, Study, eventually, shared};
 use crate::support::{exits, json};
-
-const SMALL: &str = "repetitions = 3
-keep = ['operators', 'convergence', 'suites', 'kills']
-[matrix]
-model = ['models/pair.sm', { path = 'models/pair.sm', context = 'A', name = '=1+1', group = 'a,\"b' }]
-criterion = ['transitions', 'k8']
-generator = 'random'
-budget = 3000
-mutants = 'component'
-";
 
 fn distinct(rows: &[Row], column: &str) -> usize {
     rows.iter().map(|row| &row[column]).collect::<BTreeSet<_>>().len()

@@ -15,6 +15,16 @@ use crate::support::{exits, json, statemill};
 pub const TABLES: [&str; 6] =
     ["runs.csv", "operators.csv", "models.csv", "mutants.csv", "convergence.csv", "suites.jsonl"];
 
+pub const SMALL: &str = "repetitions = 3
+keep = ['operators', 'convergence', 'suites', 'kills']
+[matrix]
+model = ['models/pair.sm', { path = 'models/pair.sm', context = 'A', name = '=1+1', group = 'a,\"b' }]
+criterion = ['transitions', 'k8']
+generator = 'random'
+budget = 3000
+mutants = 'component'
+";
+
 /// A second or so of work, in runs short enough for a fault to fall among them.
 pub const BUSY: &str = "repetitions = 100
 [matrix]
