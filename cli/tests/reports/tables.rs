@@ -102,7 +102,7 @@ fn the_best_score_for_its_cost_is_named_and_panels_share_their_axes() {
     }
     desk.write("out/runs.csv", &runs);
     let (said, _) = desk.exits(0, "report out");
-    let finding = "comes from “b” with “x”, 72.0% at 100: that is 90.0% of the highest score for \
+    let finding = "comes from “b” with “x”, 72.0% at 100, over 2 models: that is 90.0% of the highest score for \
         10.0% of its cost. Paying more buys “c” with “x”, 80.0% at 1,000.";
     assert!(said.contains(finding), "{said}");
     assert_eq!(desk.read("out/figures/score-against-cost.svg").matches(">10k<").count(), 2);

@@ -87,8 +87,7 @@ fn of_factor(view: &View, factor: Factor) -> Vec<String> {
         if factor == Factor::Criterion { "With" } else { "For" },
         view.label(factor.other(), held)
     );
-    let over =
-        if units > 1 { format!(", over {}", count_units(view, units)) } else { String::new() };
+    let over = over(view, units);
     let result = format!(
         "{verb} {}% of the {noun} at a mean cost of {}{over}",
         points(best.mean),
@@ -135,6 +134,11 @@ fn of_factor(view: &View, factor: Factor) -> Vec<String> {
             name(best)
         ),
     ]
+}
+
+/// Means are over the models that have all that is compared, which differ from finding to finding.
+pub fn over(view: &View, units: usize) -> String {
+    if units > 1 { format!(", over {}", count_units(view, units)) } else { String::new() }
 }
 
 pub fn count_units(view: &View, units: usize) -> String {
@@ -214,23 +218,19 @@ fn leanest(view: &View) -> Option<String> {
 fn gain(view: &View) -> Option<String> {
     let held = view.held(Factor::Criterion);
     let cells = view.holding(Factor::Criterion, held);
-    let means = Means::new(view.study, Factor::Criterion, &cells, Measure::Gain);
-    let gain = |(at, &criterion): (usize, &u32)| {
-        let gain = means.of_units(&[at]).into_iter().flatten().collect::<Sample>().mean()?;
-        Some((gain, view.label(Factor::Criterion, criterion)))
-    };
-    let mut gains: Vec<(f64, String)> = means.values.iter().enumerate().filter_map(gain).collect();
-    gains.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (gains, units) = standings(view, Factor::Criterion, &cells, Measure::Gain);
     let shown =
         gains.iter().enumerate().filter(|&(at, _)| at < MOST_NAMED - 1 || at + 1 == gains.len());
-    let parts = shown.map(|(_, &(gain, ref name))| {
+    let parts = shown.map(|(_, &Standing { value, mean: gain, .. })| {
+        let name = view.label(Factor::Criterion, value);
         let verb = if gain < 0.0 { "loses" } else { "gains" };
         format!("“{name}” {verb} {}", fixed(100.0 * gain.abs(), 1))
     });
     (!gains.is_empty()).then(|| {
         format!(
-            "Against random suites with as many tests and steps, in points of score and with “{}”: {}.",
+            "Against random suites with as many tests and steps, in points of score and with “{}”{}: {}.",
             view.label(Factor::Config, held),
+ over(view, units),
             parts.collect::<Vec<_>>().join("; ")
         )
     })

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::findings::{Standing, standings_by};
+use super::findings::{Standing, over, standings_by};
 use super::view::View;
 use crate::compare::Factor;
 use crate::study::{Key, Measure};
@@ -20,9 +20,13 @@ pub fn finding(view: &View) -> Option<String> {
         return None;
     }
     let number = |key| pairs.get_index_of(&pair(key)).expect("the view has the cell") as u32;
-    let mut front = standings_by(view, &view.cells, Measure::Score, number).0;
+    let (mut front, units) = standings_by(view, &view.cells, Measure::Score, number);
     // From the highest score down, each that is cheaper than all before it.
     front.dedup_by(|next, kept| next.cost >= kept.cost);
+    // A gain too small to show is not worth naming.
+    front.reverse();
+    front.dedup_by(|dearer, kept| points(dearer.mean) == points(kept.mean));
+    front.reverse();
     let top = *front.first().filter(|top| top.mean > 0.0 && top.cost > 0.0)?;
     let lead = |at: &usize| front[*at].mean / top.mean - front[*at].cost / top.cost;
     let best = (0..front.len()).rev().max_by(|a, b| lead(a).total_cmp(&lead(b)))?;
@@ -32,7 +36,8 @@ pub fn finding(view: &View) -> Option<String> {
             (view.label(Factor::Criterion, criterion), view.label(Factor::Config, config));
         format!("“{criterion}” with “{config}”, {}% at {}", points(own.mean), amount(own.cost))
     };
-    let opening = format!("The best score for its cost comes from {}", describe(&front[best]));
+    let (own, over) = (describe(&front[best]), over(view, units));
+    let opening = format!("The best score for its cost comes from {own}{over}");
     if best == 0 {
         return Some(format!("{opening}. Nothing scores higher."));
     }
