@@ -23,9 +23,10 @@ impl fmt::Display for Witness<'_> {
         if self.test.is_empty() {
             return f.write_str("the start");
         }
-        let mut shown = self.test.clone();
-        shown.truncate(SHOWN);
-        f.write_str(&self.subject.show_test(&shown))?;
+        let steps = self.test.steps().take(SHOWN);
+        let has_spaces = steps.clone().any(|step| self.subject.op(step.input).name.contains(' '));
+        let steps = Vec::from_iter(steps.map(|step| self.subject.show_step(step)));
+        f.write_str(&steps.join(if has_spaces { "; " } else { " " }))?;
         if self.test.len() > SHOWN { write!(f, " … ({} steps)", self.test.len()) } else { Ok(()) }
     }
 }

@@ -12,7 +12,7 @@ use crate::output::print_with;
 
 /// Print the script with which a shell completes statemill's commands and options
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "Examples, once the folder exists:
   statemill completions bash > ~/.local/share/bash-completion/completions/statemill
   statemill completions fish > ~/.config/fish/completions/statemill.fish")]
 pub struct Args {

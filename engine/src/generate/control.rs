@@ -1,8 +1,8 @@
 //! Coverage-blind random suites of a given shape: what length alone achieves.
 
-use super::search::Mix;
+use super::search::{Mix, push_call};
 use crate::simulate::{Code, Simulator};
-use crate::{Budget, Random, Result, Step, Subject, Suite, Test};
+use crate::{Budget, Random, Result, Subject, Suite, Test};
 
 /// After this many calls in a row that are not taken, a walk is at a dead end.
 const TRIES: usize = 64;
@@ -96,16 +96,13 @@ impl Walker<'_> {
     }
 
     fn replay(&mut self, test: &Test) {
-        let started = self.simulator.start(&mut ());
-        let run = |step| self.simulator.step(step, &mut ()).map(drop);
-        started.and(test.steps().try_for_each(run)).expect("a walk keeps no step that faults");
+        self.simulator.run(test, &mut ()).expect("a walk keeps no step that faults");
     }
 
     fn try_call(&mut self, test: &mut Test, input: usize, must_be_taken: bool) -> bool {
         let at = test.len();
         let before = smallvec::SmallVec::<[i64; 16]>::from_slice(self.simulator.config());
-        test.push(Step { input, args: &[] });
-        self.mix.fill(test, at, &mut self.random);
+        push_call(test, input, &self.mix, &mut self.random);
         let outcome = self.simulator.step(test.step(at), &mut ());
         let is_kept = outcome.is_ok_and(|taken| taken || !must_be_taken);
         if !is_kept {

@@ -17,8 +17,7 @@ pub(super) fn finish(subject: &Subject, suite: &mut Suite, seed: u64) {
     let is_end = |config: &[i64]| ends.iter().all(|(slot, ends)| ends[config[*slot] as usize]);
     let mut simulator = subject.simulator();
     for test in &mut suite.tests {
-        let mut run = simulator.start(&mut ()).map(|()| true);
-        test.steps().for_each(|step| run = run.and_then(|_| simulator.step(step, &mut ())));
+        let run = simulator.run(test, &mut ());
         // For each configuration: the one before it, and the call from there.
         let mut ways = IndexMap::from([(simulator.config().to_vec(), (0, test.prefix(0)))]);
         let (length, mut next) = (test.len(), 0);

@@ -54,8 +54,7 @@ impl<'a> Fork<'a> {
         patch: &Patch,
         oracle: Oracle,
     ) -> Option<u32> {
-        let consults = patch.changed_cells().map(|cell| original.consults(cell));
-        let mut consults: SmallVec<[&[u32]; 4]> = consults.collect();
+        let mut consults = consults(original, patch);
         let mut fork = next_consult(&mut consults, 0)?;
         self.simulator.apply(self.program, patch);
         loop {
@@ -74,8 +73,7 @@ impl<'a> Fork<'a> {
         oracle: Oracle,
         mut report: impl FnMut(u32),
     ) {
-        let consults = patch.changed_cells().map(|cell| original.consults(cell));
-        let mut consults: SmallVec<[&[u32]; 4]> = consults.collect();
+        let mut consults = consults(original, patch);
         let mut next = next_consult(&mut consults, 0);
         if next.is_some() {
             self.simulator.apply(self.program, patch);
@@ -125,6 +123,12 @@ impl<'a> Fork<'a> {
         }
         level.then_some(end)
     }
+}
+
+/// For each cell of a patch, the moments that consult it.
+#[inline]
+fn consults<'r>(original: &'r Recording, patch: &Patch) -> SmallVec<[&'r [u32]; 4]> {
+    patch.changed_cells().map(|cell| original.consults(cell)).collect()
 }
 
 /// The first moment from `earliest` on in any of the lists, which lose what lies before it.

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Family, Probes};
+use super::{Family, Listed, Probes};
 use crate::{Element, Result, Subject};
-
-struct Requirements(Vec<(String, Vec<Element>)>);
 
 pub(super) fn place(subject: &Subject, probes: &mut Probes) -> Result<Box<dyn Family>> {
     let mut carriers = BTreeMap::<String, Vec<Element>>::new();
@@ -23,22 +21,10 @@ pub(super) fn place(subject: &Subject, probes: &mut Probes) -> Result<Box<dyn Fa
             }
         }
     }
-    for (target, elements) in carriers.values().enumerate() {
-        elements.iter().for_each(|&element| probes.add(element, probes.hit(target)));
+    let mut targets = Listed::default();
+    for (requirement, elements) in carriers {
+        let target = targets.add_routes(requirement, elements.iter().map(|&e| vec![e]).collect());
+        elements.into_iter().for_each(|element| probes.add(element, probes.hit(target)));
     }
-    Ok(Box::new(Requirements(carriers.into_iter().collect())))
-}
-
-impl Family for Requirements {
-    fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    fn name(&self, _: &Subject, target: usize) -> String {
-        self.0[target].0.clone()
-    }
-
-    fn routes(&self, _: &Subject, target: usize) -> Vec<Vec<Element>> {
-        self.0[target].1.iter().map(|&element| vec![element]).collect()
-    }
+    Ok(Box::new(targets))
 }
