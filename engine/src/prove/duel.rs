@@ -18,7 +18,7 @@ enum Link {
     Pair(u32),
 }
 
-pub(crate) enum Finding {
+pub(super) enum Finding {
     /// The steps that kill the mutant from this origin.
     Kill(u32, Test),
     /// Proved: no steps from the origins do.
@@ -27,7 +27,7 @@ pub(crate) enum Finding {
 }
 
 /// A place to search from: a pair of configurations, or the start, and one input or all.
-pub(crate) struct Origin {
+pub(super) struct Origin {
     pub name: u32,
     /// The original's and then the mutant's. Empty for the start.
     pub configs: Config,
@@ -168,8 +168,18 @@ impl<'a> Duel<'a> {
         Some(test)
     }
 
+    /// Steps that kill the mutant from where the two now stand.
+    pub fn search_onward(&mut self, patch: &Patch, limits: Limits) -> Option<Test> {
+        let configs = self.configs().into_iter().flatten().copied().collect();
+        match self.search(patch, std::iter::once(Origin { name: 0, configs, input: None }), limits)
+        {
+            Finding::Kill(_, steps) => Some(steps),
+            Finding::NoKill | Finding::Unknown => None,
+        }
+    }
+
     /// Searches breadth first, taking turns between new origins and the pairs found so far.
-    pub fn search(
+    pub(super) fn search(
         &mut self,
         patch: &Patch,
         mut origins: impl Iterator<Item = Origin>,

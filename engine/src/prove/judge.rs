@@ -4,9 +4,9 @@
 use std::sync::OnceLock;
 
 use super::cache::Cache;
-use super::duel::{Duel, Round};
+use super::duel::{Duel, Limits, Round};
 use super::equivalence::{Comparer, Explored, Verdict};
-use super::extent::Extent;
+use super::extent::{ARGUMENTS, Extent};
 use super::parts::{Helm, Parts, never_runs_too_long};
 use super::proofs::Killability;
 use super::walks::{Walker, shorten};
@@ -191,8 +191,9 @@ impl<'a> Judge<'a> {
             let Some(steps) = plan else { break };
             self.budget.poll()?;
             let test = helm.carry_out(unit, &started, &Vec::from_iter(steps.steps()), None);
-            let killing = test
-                .and_then(|test| make_visible(self.subject, test, &inputs, &mut self.whole.duel));
+            let killing = test.and_then(|test| {
+                make_visible(self.subject, test, &inputs, patch, &mut self.whole.duel)
+            });
             if let Some(test) = killing {
                 return Ok(Verdict::Killable(test));
             }
@@ -203,21 +204,43 @@ impl<'a> Judge<'a> {
 }
 
 /// A test's last step may only send other messages, which matter in some states of the units that
-/// get them. So those are moved at random by their `inputs`, before that step and after it.
-fn make_visible(subject: &Subject, test: Test, inputs: &[usize], duel: &mut Duel) -> Option<Test> {
-    const TRIES: usize = 400;
-    let mut walker = Walker::new(subject.program(), subject.simulator(), 0);
+/// get them. So those are moved at random by their `inputs` before that step, and where it then
+/// leaves a difference in them, a short search or a walk follows.
+fn make_visible(
+    subject: &Subject,
+    test: Test,
+    inputs: &[usize],
+    patch: &Patch,
+    duel: &mut Duel,
+) -> Option<Test> {
+    const TRIES: usize = 600;
+    const SEARCHES: usize = 12;
+    const LIMITS: Limits =
+        Limits { work: 5_000, arguments: ARGUMENTS[0], past_rejoining: false, depth: u32::MAX };
+    if let Some(steps) = duel.steps_to_kill(&test) {
+        return Some(test.prefix(steps));
+    }
+    let last = test.len().checked_sub(1).filter(|_| !inputs.is_empty())?;
+    let (mut walker, mut differences) = (Walker::new(subject.program(), subject.simulator(), 0), 0);
     walker.inputs = inputs.to_vec();
-    let last = test.len().checked_sub(1).filter(|_| !inputs.is_empty());
-    let trials = (0..TRIES).map_while(|tried| {
-        let mut trial = test.prefix(last?);
+    for tried in 0..TRIES {
+        let mut trial = test.prefix(last);
         walker.simulator.run(&trial, &mut ()).ok()?;
         walker.extend(&mut trial, tried % 61);
-        trial.push(test.step(last?));
-        if walker.simulator.step(test.step(last?), &mut ()).is_ok() {
-            walker.extend(&mut trial, 20);
+        trial.push(test.step(last));
+        match duel.replay(&trial) {
+            (Round::Killed, steps) => return Some(trial.prefix(steps)),
+            (Round::Same, _) if duel.configs()[0] != duel.configs()[1] => differences += 1,
+            _ => continue,
         }
-        Some(trial)
-    });
-    std::iter::once(test.clone()).chain(trials).find_map(|trial| duel.killing_part(trial))
+        walker.simulator.restore(duel.configs()[0]);
+        match (differences <= SEARCHES).then(|| duel.search_onward(patch, LIMITS)).flatten() {
+            Some(steps) => trial.extend(&steps, 0..steps.len()),
+            None => walker.extend(&mut trial, 60),
+        }
+        if let Some(killing) = duel.killing_part(trial) {
+            return Some(killing);
+        }
+    }
+    None
 }

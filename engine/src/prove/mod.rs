@@ -33,7 +33,7 @@ mod witness;
 use rayon::prelude::*;
 
 pub(crate) use cache::Cache;
-pub(crate) use duel::{Duel, Finding, Limits, Origin, Round};
+pub(crate) use duel::{Duel, Limits, Round};
 pub use equivalence::Verdict;
 pub use evidence::Evidence;
 pub(crate) use graph::{Graph, Interner, ROOT};

@@ -168,7 +168,10 @@ fn deleting_assignments_keeps_what_either_branch_emits() {
 }
 
 #[test]
-fn a_chart_has_trigger_mutants() {
+fn a_transition_of_a_chart_can_change_its_trigger_and_its_pre_state() {
     let chart = "chart C { op a() op b()  initial p  state p { initial q }  t: q -> q on a }";
     check(chart, "trigger-change", &["t: trigger b instead of a"]);
+    let chart = "chart C { op a() op b()  initial p  state p { initial q  state r }
+        t: q -> r on a  internal q on b }";
+    check(chart, "pre-change", &["t: leaves r instead of q"]);
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::generate::Job;
 use crate::mutate::Patcher;
 use crate::program::{Action, Patch, Program, Rule};
-use crate::prove::{Duel, Finding, Judge, Limits, Origin, Round, Verdict};
+use crate::prove::{Duel, Judge, Limits, Round, Verdict};
 use crate::score::Scorer;
 use crate::{Budget, Mutants, Random, Result, Subject, Test};
 
@@ -216,11 +216,9 @@ impl Hunt<'_> {
         }
         let worthwhile = best.as_ref().map_or(self.reset_cost as usize + 4, |best| best.len() - 1);
         let depth = worthwhile.min(self.max_length - test.len()) as u32;
-        let configs = self.duel.configs().into_iter().flatten().copied().collect();
-        let origin = Origin { name: 0, configs, input: None };
         let limits = Limits { work: self.work, arguments: 48, past_rejoining: true, depth };
         self.duel.focus = involved(self.subject.program(), patch).unwrap_or_default();
-        if let Finding::Kill(_, steps) = self.duel.search(patch, std::iter::once(origin), limits) {
+        if let Some(steps) = self.duel.search_onward(patch, limits) {
             *best = Some(steps);
         }
         true
