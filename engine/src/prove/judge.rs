@@ -96,6 +96,15 @@ impl<'a> Judge<'a> {
         comparers.map(Comparer::work).chain(self.helm.as_ref().map(Helm::work)).sum()
     }
 
+    /// Whether tests move several large components by themselves.
+    pub(crate) fn is_spread(&self) -> Result<bool> {
+        Ok(self.divided()?.is_some_and(|divided| divided.parts.is_spread()))
+    }
+
+    fn divided(&self) -> Result<Option<&'a Divided>> {
+        Ok(self.subject.original().divided.get(|| Divided::of(self.subject, self.budget))?.as_ref())
+    }
+
     pub fn verdict(&mut self, mutant: usize) -> Result<Verdict> {
         self.judge(mutant, true)
     }
@@ -111,8 +120,7 @@ impl<'a> Judge<'a> {
 
     fn judge(&mut self, mutant: usize, needs_witness: bool) -> Result<Verdict> {
         self.budget.poll()?;
-        let subject = self.subject;
-        let divided = subject.original().divided.get(|| Divided::of(subject, self.budget))?;
+        let (subject, divided) = (self.subject, self.divided()?);
         let mut patcher = std::mem::take(&mut self.patcher);
         let patch = self.mutants.patch(subject, mutant, &mut patcher);
         let verdict = match divided {

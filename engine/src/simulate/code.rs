@@ -3,6 +3,9 @@
 //! The registers are the configuration's slots, then the arguments of the call being delivered,
 //! then constants and temporaries. No temporary is live across a call.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use statemill_model::{BinaryOp, UnaryOp};
 
 use crate::program::{self, Action, NONE, Patch, Program, Term};
@@ -109,6 +112,9 @@ pub struct Code {
     pub(super) start: Span,
     pub(super) slots: usize,
     pub(super) arity: usize,
+    /// Where each table begins in `entries`, by its address: many transitions share one. Holding
+    /// it keeps that address its own.
+    tables: FxHashMap<usize, (u32, Arc<[i64]>)>,
     guards: Vec<Span>,
     blocks: Vec<Span>,
     unpatched: (Lengths, Span),
@@ -131,6 +137,7 @@ impl Code {
             start: Span::default(),
             slots: program.slots.len(),
             arity: program.arity,
+            tables: FxHashMap::default(),
             guards: Vec::new(),
             blocks: Vec::new(),
             unpatched: Default::default(),
@@ -322,8 +329,10 @@ impl Code {
                 Instruction::Binary { op: BinaryOp::Eq, to, left, right: self.zero() }
             }
             Term::Table(entries, slot) => {
-                let base = self.entries.len() as u32;
-                self.entries.extend_from_slice(entries);
+                let (base, _) = *self.tables.entry(entries.as_ptr().addr()).or_insert_with(|| {
+                    self.entries.extend_from_slice(entries);
+                    ((self.entries.len() - entries.len()) as u32, entries.clone())
+                });
                 Instruction::Table { to, base, index: *slot as Register }
             }
             _ => Instruction::Set(to, self.sum(term)),

@@ -18,7 +18,7 @@ const MAX_LENGTH: usize = 400;
 /// How many mutants compete for each extension.
 const RIVALS: usize = 12;
 /// The work of searching for an extension, for each unit of effort.
-const SEARCH: u64 = 100;
+const SEARCH: u64 = 300;
 
 struct Hunt<'a> {
     subject: &'a Subject,
@@ -36,6 +36,8 @@ struct Hunt<'a> {
     max_length: usize,
     /// Of one search.
     work: u64,
+    /// If so, searches would waste their work on the components that a mutant does not involve.
+    is_spread: bool,
 }
 
 /// Adds tests for the mutants that `tests` leave alive. Returns the work done.
@@ -48,7 +50,9 @@ pub(super) fn extend(
     let Job { subject, targets, proofs, generator, seed, .. } = *job;
     let oracle = targets.options().oracle;
     budget.afford(mutants.len() * 16)?;
+    let mut judge = Judge::new(subject, mutants, oracle, budget);
     let mut hunt = Hunt {
+        is_spread: judge.is_spread()?,
         subject,
         mutants,
         duel: Duel::new(subject.program(), subject.code(), oracle),
@@ -77,7 +81,7 @@ pub(super) fn extend(
             hunt.by_state.entry(state).or_default().push(mutant);
         }
     }
-    let (mut judge, first_own) = (Judge::new(subject, mutants, oracle, budget), tests.len());
+    let first_own = tests.len();
     for (at, &mutant) in order.iter().enumerate() {
         budget.poll()?;
         if hunt.is_settled(mutant) {
@@ -217,7 +221,9 @@ impl Hunt<'_> {
         let worthwhile = best.as_ref().map_or(self.reset_cost as usize + 4, |best| best.len() - 1);
         let depth = worthwhile.min(self.max_length - test.len()) as u32;
         let limits = Limits { work: self.work, arguments: 48, past_rejoining: true, depth };
-        self.duel.focus = involved(self.subject.program(), patch).unwrap_or_default();
+        if self.is_spread {
+            self.duel.focus = involved(self.subject.program(), patch).unwrap_or_default();
+        }
         if let Some(steps) = self.duel.search_onward(patch, limits) {
             *best = Some(steps);
         }
