@@ -51,7 +51,9 @@ fn a_campaign_under_slurm_survives_a_cancelled_worker_and_a_requeued_coordinator
             self.script("down").status().ok();
         }
     }
-    let (study, cluster) = (Study::new(BUSY), Cluster(tempfile::tempdir().unwrap()));
+    // Slurm can take two seconds to stop a job, and the campaign must outlast that by far.
+    let study = Study::new(&BUSY.replace("repetitions = 100", "repetitions = 5000"));
+    let cluster = Cluster(tempfile::tempdir().unwrap());
     study.start(cluster.script("up")).exits(0);
     let configuration = cluster.0.path().join("slurm.conf");
     let slurm = |line: String| {
@@ -75,11 +77,12 @@ fn a_campaign_under_slurm_survives_a_cancelled_worker_and_a_requeued_coordinator
     let coordinator = log(format!("coordinator-{}.log", jobs[0]));
     let starts: Vec<&str> = coordinator.lines().filter(|line| line.contains("listening")).collect();
     assert!(
-        starts.len() == 2 && !starts[1].contains(&format!("done={BUSY_RUNS}")),
+        starts.len() == 2 && !starts[1].contains(&format!("done={}", 50 * BUSY_RUNS)),
         "{coordinator}"
     );
     assert!(log(format!("worker-{}-1.log", jobs[1])).contains("CANCELLED"));
-    study.assert_calm("out");
+    study.exits(0, "run c.toml -o calm");
+    study.assert_tables("out", &study.tables("calm"));
 }
 
 /// A stand-in for pods: what a container would find mounted, taken from the API server's objects.
